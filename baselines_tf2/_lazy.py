@@ -1,0 +1,23 @@
+"""Package attributes that are imported on first use, so that importing a package does not import TensorFlow."""
+
+import importlib
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
+    """Build a module-level ``__getattr__``.
+
+    :param package: the name of the module that offers the attributes.
+    :param homes: for each attribute, the module that defines it.
+    """
+
+    def load(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        value = getattr(importlib.import_module(homes[name]), name)
+        setattr(sys.modules[package], name, value)
+        return value
+
+    return load

@@ -1,0 +1,1 @@
+"""TensorFlow machinery that knows nothing of reinforcement learning."""

@@ -1,0 +1,35 @@
+"""Packaging."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+EXTRAS = {
+    "mpi": ["mpi4py>=4.0", "mpich>=4.2"],
+    "tensorboard": ["tensorboard>=2.22"],
+    "plot": ["matplotlib>=3.8"],
+}
+TOOLS = ["pytest>=8", "pytest-xdist>=3.5", "hypothesis>=6.100", "ruff>=0.6", "pytype>=2024.10.11"]
+TESTED_EXTRAS = ["mpi", "tensorboard", "plot"]
+
+setup(
+    name="baselines_tf2",
+    version="0.1.0",
+    description="Stable Baselines 2 on TensorFlow 2, Keras 3 and gymnasium",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    packages=find_packages(include=["baselines_tf2", "baselines_tf2.*"]),
+    package_data={"baselines_tf2": ["py.typed"]},
+    python_requires=">=3.11",
+    install_requires=[
+        "tensorflow>=2.22,<2.23",
+        "tensorflow-probability[tf]>=0.25",
+        "keras>=3.12",
+        "numpy>=2.0",
+        "gymnasium>=1.1",
+        "cloudpickle>=3.0",
+        "pandas>=2.2",
+        "tqdm>=4.66",
+    ],
+    extras_require={**EXTRAS, "dev": TOOLS + [need for name in TESTED_EXTRAS for need in EXTRAS[name]]},
+)
