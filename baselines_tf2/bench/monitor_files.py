@@ -1,0 +1,124 @@
+"""Monitor files: a ``#`` line of JSON, then a CSV table with a row for each episode."""
+
+import csv
+import glob
+import io
+import itertools
+import json
+import numbers
+import os
+import re
+import sys
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Optional, TextIO, Union
+
+if sys.platform != "win32":
+    import fcntl
+
+EXT = "monitor.csv"
+PathLike = Union[str, os.PathLike]
+# What a spreadsheet would take for a formula, after any apostrophes, which are how we mark it as text.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+class LoadMonitorResultsError(Exception):
+    """There are no monitor files, or one cannot be understood."""
+
+
+class EpisodeWriter:
+    """Writes one monitor file, which no other running Monitor is writing."""
+
+    def __init__(self, filename: PathLike, header: Mapping[str, Any], columns: Sequence[str]) -> None:
+        self.file = _claim(_file_path(os.fspath(filename)))
+        self._columns = list(dict.fromkeys(columns))
+        self.file.write(f"#{json.dumps(header)}\n")
+        self.write({column: column for column in self._columns})
+
+    def write(self, episode: Mapping[str, Any]) -> None:
+        if self.file.closed:  # The env is used again after close().
+            self.file = open(self.file.name, "a", encoding="utf-8", newline="")  # noqa: SIM115
+        csv.writer(self.file).writerow([_as_cell(episode[column]) for column in self._columns])
+        self.file.flush()
+
+
+def _as_cell(value: Any) -> Any:
+    if value is None or isinstance(value, numbers.Number):
+        return value
+    text = str(value)
+    return f"'{text}" if _FORMULA.match(text) and getattr(value, "ndim", None) != 0 else text
+
+
+def _file_path(filename: str) -> Path:
+    if filename.endswith(EXT):
+        return Path(filename)
+    if os.path.isdir(filename) or filename.endswith(("/", os.sep)):
+        return Path(filename, EXT)
+    return Path(f"{filename}.{EXT}")
+
+
+def _claim(path: Path) -> TextIO:
+    """Open and empty ``path`` or, if a Monitor in any process holds it, the first free numbered file beside it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count():
+        candidate = path.with_name(f"{path.name.removesuffix(EXT)}{number}.{EXT}") if number else path
+        file = open(candidate.absolute(), "a", encoding="utf-8", newline="")  # noqa: SIM115
+        if _lock(file):
+            break
+        file.close()
+    if number:
+        warnings.warn(
+            f"Another Monitor is writing {path}, so this one writes a numbered file beside it; load_results reads them "
+            "all. Give each Monitor its own filename, or close() the earlier one to replace its file.",
+            stacklevel=4,
+        )
+    file.truncate(0)
+    return file
+
+
+def _lock(file: TextIO) -> bool:
+    """Hold the file until it is closed, and return False if somebody else does."""
+    try:
+        if sys.platform != "win32":
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:  # Any other error means that the file system has no locks.
+        return not isinstance(error, BlockingIOError)
+    return True
+
+
+def get_monitor_files(path: PathLike) -> list[str]:
+    """The monitor files in a folder."""
+    return sorted(glob.glob(os.path.join(glob.escape(os.fspath(path)), f"*{EXT}")))
+
+
+def load_results(path: PathLike) -> Any:
+    """Read all monitor files in a folder (or one file) into a pandas ``DataFrame``, in the order that episodes ended.
+
+    Its columns are ``index`` (the episode's number in its file), ``r``, ``l``, ``t`` (seconds since the earliest
+    Monitor was made) and any recorded keywords.
+    """
+    import pandas as pd  # Slow to import, and workers only write.
+
+    if os.path.isfile(path):
+        files = [os.fspath(path)]
+    else:
+        files = get_monitor_files(path) + sorted(map(str, Path(path).glob("*monitor.json")))
+    if not files:
+        raise LoadMonitorResultsError(
+            f"There is no file named *{EXT} in {path}. Give the folder that Monitor wrote to."
+        )
+    tables = [_read_file(file) for file in files]
+    starts = [start for start, _ in tables if start is not None]
+    first = min(starts, default=0.0)
+    frames = [frame.assign(t=frame["t"] + ((first if start is None else start) - first)) for start, frame in tables]
+    filled = [frame for frame in frames if len(frame)] or frames[:1]
+    return pd.concat(filled).sort_values("t", kind="stable").reset_index()
+
+
+def _read_file(file: str) -> tuple[Optional[float], Any]:
+    """When the file's Monitor was made, if the file still says so, and its episodes."""
+    import pandas as pd
+
+    text = Path(file).read_text(encoding="utf-8-sig")
+    return None, pd.read_csv(io.StringIO(text), skiprows=1)

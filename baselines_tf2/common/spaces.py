@@ -1,0 +1,83 @@
+"""Spaces of both eras: converting those of the old ``gym``, and comparing a model's with an environment's."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+
+def to_gymnasium(space: Any) -> spaces.Space:
+    """Return a gymnasium space as it is, and rebuild an old ``gym`` one, which is known by its class name."""
+    if isinstance(space, spaces.Space):
+        return space
+    names = {base.__name__ for base in type(space).__mro__}
+    if "Box" in names:
+        dtype = np.dtype(getattr(space, "dtype", None) or np.float32)
+        return spaces.Box(np.asarray(space.low).astype(dtype), np.asarray(space.high).astype(dtype), dtype=dtype.type)
+    if "Discrete" in names:
+        return spaces.Discrete(int(space.n), start=int(getattr(space, "start", 0)))
+    if "MultiDiscrete" in names:
+        return spaces.MultiDiscrete(np.asarray(space.nvec))
+    if "MultiBinary" in names:
+        return spaces.MultiBinary(space.n)
+    if "Dict" in names:
+        # Pairs keep their order, where a mapping would be sorted.
+        return spaces.Dict([(key, to_gymnasium(part)) for key, part in space.spaces.items()])
+    if "Tuple" in names:
+        return spaces.Tuple([to_gymnasium(part) for part in space.spaces])
+    raise TypeError(
+        f"{space!r} is not a space. Describe observations and actions with Box, Discrete, MultiDiscrete, "
+        "MultiBinary, Dict or Tuple from gymnasium.spaces."
+    )
+
+
+def check_spaces(kind: str, model_space: Any, env_space: Any) -> None:
+    """Check that a model can work with an environment's space.
+
+    Other bounds or another dtype only warn, because new versions of an environment often change them.
+
+    :param kind: ``"observation"`` or ``"action"``, for the messages.
+    :raises ValueError: if the spaces differ in kind or in size.
+    """
+    model_space, env_space = to_gymnasium(model_space), to_gymnasium(env_space)
+    if layout(model_space) != layout(env_space):
+        raise ValueError(
+            f"The environment's {kind} space, {env_space}, does not fit the model's, {model_space}: they differ in "
+            "kind or size. Use the environment that the model was built for, with the same wrappers (such as "
+            "VecFrameStack), or create a new model for this one."
+        )
+    differences = sorted(_differences(model_space, env_space))
+    if differences:
+        warnings.warn(
+            f"The environment's {kind} space, {env_space}, differs in {' and '.join(differences)} from the model's, "
+            f"{model_space}. The model keeps its own.",
+            stacklevel=2,
+        )
+
+
+def layout(space: spaces.Space) -> Any:
+    """The kind and size of a space, as a value that is equal for spaces whose samples are interchangeable."""
+    if isinstance(space, spaces.Dict):
+        return {key: layout(part) for key, part in space.spaces.items()}
+    if isinstance(space, spaces.Tuple):
+        return [layout(part) for part in space.spaces]
+    if isinstance(space, spaces.Discrete):
+        return "Discrete", int(space.n)
+    if isinstance(space, spaces.MultiDiscrete):
+        return "MultiDiscrete", space.nvec.tolist()
+    if isinstance(space, spaces.MultiBinary):
+        return "MultiBinary", space.shape
+    return "Box" if isinstance(space, spaces.Box) else type(space).__name__, space.shape
+
+
+def _differences(first: Any, second: Any) -> set[str]:
+    """What differs between two spaces of one layout."""
+    if isinstance(first, spaces.Dict):
+        return set().union(*(_differences(part, second[key]) for key, part in first.spaces.items()))
+    if isinstance(first, spaces.Tuple):
+        return set().union(*map(_differences, first.spaces, second.spaces))
+    if isinstance(first, spaces.Box):
+        same_bounds = np.allclose(first.low, second.low) and np.allclose(first.high, second.high)
+        return {name for name, same in [("bounds", same_bounds), ("dtype", first.dtype == second.dtype)] if not same}
+    return set() if np.array_equal(getattr(first, "start", 0), getattr(second, "start", 0)) else {"bounds"}

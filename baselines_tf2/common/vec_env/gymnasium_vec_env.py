@@ -1,0 +1,192 @@
+"""A gymnasium ``VectorEnv`` under the VecEnv contract."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Optional
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import concatenate, create_empty_array
+
+from baselines_tf2.common.env_layers import TRUNCATED, layers
+from baselines_tf2.common.vec_env.base_vec_env import TERMINAL, Indices, StepResult, VecEnv, choose_seed
+from baselines_tf2.common.vec_env.util import LazyInfos, map_arrays, put, stack_observations, take
+
+
+class GymnasiumVecEnv(VecEnv):
+    """Adapts a gymnasium ``VectorEnv``, in any autoreset mode.
+
+    Members that gymnasium would restart on the next step, or never, are restarted at once through its
+    ``reset_mask`` option, so no step is ever spent on a reset.
+
+    :param auto_reset: if False, finished members are shown as waiting, although gymnasium goes on stepping them.
+    """
+
+    def __init__(self, vector_env: gymnasium.vector.VectorEnv, auto_reset: bool = True) -> None:
+        super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
+        self.vector_env: Any = vector_env
+        self.auto_reset = auto_reset
+        self.metadata = vector_env.metadata
+        mode = getattr(vector_env.unwrapped, "autoreset_mode", None) or self.metadata.get("autoreset_mode")
+        self._same_step = mode in (AutoresetMode.SAME_STEP, AutoresetMode.SAME_STEP.value)
+        self._seed: Optional[int] = None
+        self._actions: Any = None
+        self._latest: Any = None  # What gymnasium last showed, waiting members included.
+        self._shown: Any = None
+        self._waiting = np.zeros(self.num_envs, bool)
+        self._truncated = np.zeros(self.num_envs, bool)
+
+    def seed(self, seed: Optional[int] = None) -> list[Any]:
+        self._seed = choose_seed(seed)
+        return [[self._seed + index] for index in range(self.num_envs)]
+
+    def reset(self) -> Any:
+        seed, self._seed = self._seed, None
+        self._shown = self._latest = _copy(self.vector_env.reset(seed=seed)[0])
+        self._waiting = np.zeros(self.num_envs, bool)
+        return _copy(self._shown)
+
+    def reset_envs(self, indices: Indices) -> Any:
+        chosen = self._get_indices(indices)
+        mask = np.zeros(self.num_envs, bool)
+        mask[chosen] = True
+        if self._latest is None or mask.all():
+            self.reset()
+        elif chosen:
+            self._restart(mask)
+            self._shown = _choose(mask, self._latest, self._shown)
+            self._waiting = self._waiting & ~mask
+        return take(self._shown, chosen)
+
+    def step_async(self, actions: Any) -> None:
+        space = self.action_space
+        if space.shape is None:
+            self._actions = concatenate(space, actions, create_empty_array(space, self.num_envs))
+        else:
+            self._actions = np.asarray(actions, None if isinstance(space, gymnasium.spaces.Box) else space.dtype)
+
+    def step_wait(self) -> StepResult:
+        observations, rewards, terminated, truncated, batched_infos = self.vector_env.step(self._actions)
+        self._latest = last = _copy(observations)
+        ended = np.logical_or(terminated, truncated)
+        waiting = self._waiting
+        rewards = np.where(waiting, 0, rewards).astype(np.float32)
+        truncated = np.where(waiting, self._truncated, np.logical_and(truncated, np.logical_not(terminated)))
+        if ended.any():
+            if self._same_step:
+                last = self._final_observations(batched_infos["final_obs"], ended)
+            else:
+                self._restart(ended)
+        dones = ended | waiting
+        if self.auto_reset:
+            self._shown = self._latest
+        else:
+            self._shown = last = _choose(waiting, self._shown, last)
+            self._waiting, self._truncated = dones, truncated
+
+        def build(index: int) -> dict[str, Any]:
+            info = {} if waiting[index] else _member_info(batched_infos, index)
+            if dones[index]:
+                info.pop("final_obs", None)
+                info.update(info.pop("final_info", {}))
+                info.update({TERMINAL: take(last, index), TRUNCATED: bool(truncated[index])})
+            return info
+
+        return _copy(self._shown), rewards, dones.copy(), LazyInfos(self.num_envs, build)
+
+    def _final_observations(self, finals: Any, ended: np.ndarray) -> Any:
+        if isinstance(finals, np.ndarray) and finals.dtype == object:
+            finals = stack_observations(self.observation_space, list(finals[ended]))
+        else:
+            finals = take(finals, ended)
+        return put(self._latest, ended, finals)
+
+    def _restart(self, mask: np.ndarray) -> None:
+        base = self.vector_env.unwrapped
+        with _partial_resets(self.vector_env, mask):
+            started = _copy(self.vector_env.reset(options={"reset_mask": mask.copy()})[0])
+        if not isinstance(base, (gymnasium.vector.SyncVectorEnv, gymnasium.vector.AsyncVectorEnv, CartPoleVectorEnv)):
+            kept: list[bool] = []
+            map_arrays(lambda new, old: kept.append(np.array_equal(new[~mask], old[~mask])), started, self._latest)
+            if not all(kept):
+                raise ValueError(
+                    f"{type(base).__name__} ignores reset(options={{'reset_mask': ...}}), so one member cannot be "
+                    "restarted without a false step. Build it with autoreset_mode='SameStep', or with "
+                    "gymnasium.make_vec(..., vectorization_mode='sync')."
+                )
+        self._latest = _choose(mask, started, self._latest)
+
+    def close(self) -> None:
+        self.vector_env.close()
+
+    def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
+        base = self.vector_env.unwrapped
+        if hasattr(base, "call"):  # Its get_attr would call an attribute that is a method.
+            values = base.call("get_wrapper_attr", attr_name)
+        else:
+            values = [getattr(base, attr_name)] * self.num_envs
+        return [values[index] for index in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
+        base, chosen = self.vector_env.unwrapped, set(self._get_indices(indices))
+        if hasattr(base, "envs"):
+            for index in chosen:
+                base.envs[index].set_wrapper_attr(attr_name, value)
+        elif hasattr(base, "set_attr"):
+            values = [value] * self.num_envs if len(chosen) == self.num_envs else self.get_attr(attr_name)
+            base.set_attr(attr_name, [value if index in chosen else old for index, old in enumerate(values)])
+        else:
+            self._need_all(chosen, "set_attr")
+            setattr(base, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
+        base, chosen = self.vector_env.unwrapped, self._get_indices(indices)
+        if hasattr(base, "envs"):
+            return [base.envs[index].get_wrapper_attr(method_name)(*args, **kwargs) for index in chosen]
+        self._need_all(set(chosen), "env_method")
+        if hasattr(base, "call"):
+            results = base.call(method_name, *args, **kwargs)
+            return [results[index] for index in chosen]
+        return [getattr(base, method_name)(*args, **kwargs)] * len(chosen)
+
+    def _need_all(self, chosen: set[int], method: str) -> None:
+        if len(chosen) < self.num_envs:
+            name = type(self.vector_env.unwrapped).__name__
+            raise ValueError(f"{name} cannot apply {method} to only some members. Leave out indices.")
+
+    def get_images(self) -> Sequence[np.ndarray]:
+        if self.vector_env.render_mode != "rgb_array":
+            raise ValueError("This gymnasium VectorEnv gives no frames. Build it with render_mode='rgb_array'.")
+        return list(self.vector_env.render())
+
+
+def _copy(batch: Any) -> Any:
+    return map_arrays(np.array, batch)
+
+
+def _choose(mask: np.ndarray, chosen: Any, others: Any) -> Any:
+    """A batch with the rows of ``chosen`` where the mask is set, and those of ``others`` elsewhere."""
+    return map_arrays(lambda yes, no: np.where(mask.reshape(-1, *[1] * (yes.ndim - 1)), yes, no), chosen, others)
+
+
+def _member_info(infos: Any, index: int) -> dict[str, Any]:
+    """One member's part of a dict of arrays, in which ``_key`` says who has ``key``."""
+    if not isinstance(infos, Mapping):  # As from DictInfoToList.
+        return dict(infos[index])
+    info = {}
+    for key, values in infos.items():
+        is_mask = isinstance(key, str) and key.startswith("_") and key[1:] in infos
+        if not is_mask and (f"_{key}" not in infos or infos[f"_{key}"][index]):
+            if isinstance(values, Mapping):
+                info[key] = _member_info(values, index)
+            else:
+                info[key] = values[index] if isinstance(values, (list, tuple)) or np.ndim(values) else values
+    return info
+
+
+@contextlib.contextmanager
+def _partial_resets(vector_env: Any, mask: np.ndarray) -> Iterator[None]:
+    """For one call, teach ``reset_mask`` to those of gymnasium's own classes that do not follow it."""
+    yield

@@ -1,0 +1,151 @@
+"""Members that each run in a process of their own."""
+
+import contextlib
+import os
+import pickle
+import time
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from multiprocessing.connection import Connection, wait
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common.vec_env import worker
+from baselines_tf2.common.vec_env.base_vec_env import AlreadySteppingError, NotSteppingError, StepResult
+from baselines_tf2.common.vec_env.member import MemberVecEnv, check_factories
+from baselines_tf2.common.vec_env.util import stack_observations
+
+
+class SubprocVecEnv(MemberVecEnv):
+    """Steps its members in parallel, which pays when a step costs much more than a message between processes.
+
+    An exception in a member is raised again here, with the worker's traceback as a note.
+
+    :param env_fns: for each member, a function that returns a new environment.
+    :param start_method: by default ``$DEFAULT_START_METHOD``, else ``"forkserver"``, else ``"spawn"``; but
+        ``"fork"`` for a script with no ``if __name__ == "__main__":``, which the other two cannot run.
+    :param auto_reset: whether a finished member restarts at once, or waits for ``reset_envs``.
+    """
+
+    def __init__(
+        self, env_fns: Iterable[Callable[[], Any]], start_method: Optional[str] = None, auto_reset: bool = True
+    ) -> None:
+        factories = check_factories(env_fns)
+        start_method = worker.choose_start_method(start_method)
+        self.waiting = False
+        self.closed = False
+        self.processes: list[Any] = []
+        self.remotes: list[Connection] = []
+        # The replies that each worker still owes. After Ctrl-C, all but the last are stale.
+        self._owed = [1] * len(factories)
+        self._stop = weakref.finalize(self, _stop_workers, os.getpid(), self.processes, self.remotes)
+        try:
+            for factory in factories:
+                process, remote = worker.start_worker(factory, start_method)
+                self.processes.append(process)
+                self.remotes.append(remote)
+            super().__init__([self._receive(index) for index in range(len(factories))], auto_reset)
+        except BaseException:
+            self.close()
+            raise
+
+    def step_async(self, actions: Any) -> None:
+        if self.waiting:
+            raise AlreadySteppingError()
+        self._check_actions(actions)
+        for index in range(self.num_envs):
+            self._send(index, "step", (actions[index], self.auto_reset))
+        self.waiting = True
+
+    def step_wait(self) -> StepResult:
+        if not self.waiting:
+            raise NotSteppingError()
+        self.waiting = False
+        observations, rewards, dones, infos = zip(*map(self._receive, range(self.num_envs)), strict=True)
+        batch = stack_observations(self.observation_space, observations)
+        return batch, np.array(rewards, np.float32), np.array(dones), infos
+
+    def close(self) -> None:
+        """Close the environments and end the workers, by force if they take more than five seconds."""
+        self.closed, self.waiting = True, False
+        self._stop()
+
+    def _ask(self, method: str, arguments: Sequence[tuple[int, tuple[Any, ...]]]) -> list[Any]:
+        if self.waiting and method != "reset":
+            raise AlreadySteppingError()
+        self.waiting = False
+        distinct = dict(arguments)
+        for index, args in distinct.items():
+            self._send(index, method, args)
+        replies = {index: self._receive(index) for index in distinct}
+        return [replies[index] for index, _ in arguments]
+
+    def _send(self, index: int, method: str, args: tuple[Any, ...]) -> None:
+        if self.closed:
+            raise RuntimeError("This SubprocVecEnv is closed. Create a new one.")
+        message = worker.dumps((method, args))
+        while self._owed[index]:  # Unread, a large stale reply would block the worker, and with it this message.
+            self._read(index)
+        try:
+            self.remotes[index].send_bytes(message)
+        except OSError:
+            raise self._death(index) from None
+        self._owed[index] += 1
+
+    def _read(self, index: int) -> bytes:
+        remote = self.remotes[index]
+        # The pipe alone would not tell of a death if the env has started a process that inherited it.
+        while not remote.poll(1.0):
+            if not self.processes[index].is_alive() and not remote.poll():
+                raise self._death(index)
+        try:
+            reply = remote.recv_bytes()
+            self._owed[index] -= 1
+        except (EOFError, OSError):
+            raise self._death(index) from None
+        except KeyboardInterrupt:
+            self.close()  # Half of a message may have been read.
+            raise
+        return reply
+
+    def _receive(self, index: int) -> Any:
+        succeeded, result = pickle.loads(self._read(index))
+        if succeeded:
+            return result
+        error, text = result
+        error.add_note(f"\nThis was raised in the worker of environment {index}:\n{text}")
+        raise error
+
+    def _death(self, index: int) -> EOFError:
+        process = self.processes[index]
+        process.join(1.0)
+        code = process.exitcode
+        self.close()
+        cause = f"was killed by signal {-code}" if code is not None and code < 0 else f"exited with code {code}"
+        return EOFError(
+            f"The worker of environment {index} {cause}, so this SubprocVecEnv is now closed. Look for a crash in "
+            "native code, a call to exit() or a lack of memory; DummyVecEnv runs the environment in this process."
+        )
+
+
+def _stop_workers(owner: int, processes: list[Any], remotes: list[Connection]) -> None:
+    if os.getpid() != owner:  # A forked copy of the SubprocVecEnv does not own them.
+        return
+    for remote in remotes:
+        with contextlib.suppress(OSError):
+            remote.send_bytes(worker.dumps(("close", ())))
+    deadline = time.monotonic() + worker.CLOSE_SECONDS
+    open_remotes = list(remotes)
+    while open_remotes and time.monotonic() < deadline:
+        for remote in wait(open_remotes, 0.1):
+            try:
+                remote.recv_bytes()  # A worker cannot end while it is blocked on a reply.
+            except (EOFError, OSError):
+                open_remotes.remove(remote)
+    for process, remote in zip(processes, remotes, strict=True):
+        process.join(max(deadline - time.monotonic(), 0))
+        if process.is_alive():
+            process.kill()
+            process.join()
+        remote.close()

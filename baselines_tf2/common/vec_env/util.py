@@ -1,0 +1,134 @@
+"""Batches of observations, which may be dicts or tuples of arrays, and of infos."""
+
+import copy
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.common.spaces import to_gymnasium
+
+_IMMUTABLE = frozenset({bool, int, float, str, bytes, type(None), np.bool_, np.int32, np.int64, np.float32, np.float64})
+
+
+def stack_observations(space: spaces.Space, observations: Sequence[Any]) -> Any:
+    """Copy the members' observations into a new batch, with the space's dtypes."""
+    shape = space.shape
+    if shape is None:
+        if isinstance(space, spaces.Dict):
+            return OrderedDict((key, _stack_part(part, observations, key)) for key, part in space.spaces.items())
+        if isinstance(space, spaces.Tuple):
+            return tuple(_stack_part(part, observations, key) for key, part in enumerate(space.spaces))
+        return np.fromiter(observations, object, len(observations))
+    try:
+        batch = np.array(observations, space.dtype)
+        if batch.shape[1:] == shape and (shape or not observations or observations[0] is not None):
+            return batch
+    except (ValueError, TypeError):
+        pass
+    batch = np.empty((len(observations), *shape), space.dtype)
+    for index, observation in enumerate(observations):
+        try:
+            # Spare axes of length 1 and broadcasting are both allowed. None would quietly become NaN.
+            batch[index, ...] = () if observation is None else observation
+        except (ValueError, TypeError) as error:
+            raise ValueError(
+                f"The environment returned an observation that does not fit its observation_space, {space}: "
+                f"{observation!r:.200}. Correct one or the other; check_env(env) finds such mistakes."
+            ) from error
+    return batch
+
+
+def _stack_part(space: spaces.Space, observations: Sequence[Any], key: Any) -> Any:
+    return stack_observations(space, [observation[key] for observation in observations])
+
+
+def map_arrays(function: Callable[..., Any], batch: Any, *others: Any) -> Any:
+    """Apply a function to each array of a batch, together with the matching arrays of other batches."""
+    if isinstance(batch, Mapping):
+        return OrderedDict((key, map_arrays(function, batch[key], *(other[key] for other in others))) for key in batch)
+    if isinstance(batch, tuple):
+        return tuple(map_arrays(function, *parts) for parts in zip(batch, *others, strict=True))
+    return function(batch, *others)
+
+
+def take(batch: Any, index: Any) -> Any:
+    """A copy of one member's observation, or of the batch of a list of members."""
+    return map_arrays(lambda array: copy.copy(array[index]), batch)
+
+
+def put(batch: Any, index: Any, rows: Any) -> Any:
+    """A copy of a batch in which the chosen members have other observations."""
+
+    def replace(array: np.ndarray, new: np.ndarray) -> np.ndarray:
+        array = np.array(array)
+        array[index] = new
+        return array
+
+    return map_arrays(replace, batch, rows)
+
+
+def copy_info(info: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy that the environment's later steps cannot change."""
+    return {key: value if type(value) in _IMMUTABLE else copy.deepcopy(value) for key, value in info.items()}
+
+
+class LazyInfos(Sequence):
+    """The infos of one step, each built by ``build(index)`` when first read. Changes made to one are kept."""
+
+    def __init__(self, count: int, build: Callable[[int], dict[str, Any]]) -> None:
+        self._indices = range(count)
+        self._build = build
+        self._built: dict[int, dict[str, Any]] = {}
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in self._indices[index]]
+        index = self._indices[index]
+        if index not in self._built:
+            self._built[index] = self._build(index)
+        return self._built[index]
+
+    def __setitem__(self, index: int, info: dict[str, Any]) -> None:
+        self._built[self._indices[index]] = info
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return map(self.__getitem__, self._indices)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def obs_space_info(obs_space: Any) -> tuple[list[Any], dict[Any, Any], dict[Any, Any]]:
+    """The keys of a space's parts, and their shapes and dtypes by key. A simple space has the one key None."""
+    space = to_gymnasium(obs_space)
+    if isinstance(space, spaces.Dict):
+        parts = dict(space.spaces)
+    else:
+        parts = dict(enumerate(space.spaces)) if isinstance(space, spaces.Tuple) else {None: space}
+    return (
+        list(parts),
+        {key: part.shape for key, part in parts.items()},
+        {key: part.dtype for key, part in parts.items()},
+    )
+
+
+def copy_obs_dict(obs: Mapping[Any, np.ndarray]) -> OrderedDict:
+    """Copy a dict of arrays, the arrays too."""
+    return map_arrays(np.copy, obs)
+
+
+def dict_to_obs(space: Any, obs_dict: Mapping[Any, np.ndarray]) -> Any:
+    """Turn arrays held under the keys of :func:`obs_space_info` into the form that the space describes."""
+    space = to_gymnasium(space)
+    if isinstance(space, spaces.Dict):
+        return obs_dict
+    return tuple(obs_dict[key] for key in range(len(space))) if isinstance(space, spaces.Tuple) else obs_dict[None]

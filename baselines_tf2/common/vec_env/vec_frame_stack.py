@@ -1,0 +1,69 @@
+"""The last few observations as one."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.common.vec_env.base_vec_env import TERMINAL, Indices, StepResult, VecEnvWrapper, terminal_observation
+
+
+class VecFrameStack(VecEnvWrapper):
+    """Joins each member's last ``n_stack`` observations on the last axis, newest last.
+
+    Frames from before the start of an episode are zero.
+    """
+
+    def __init__(self, venv: Any, n_stack: int) -> None:
+        super().__init__(venv)
+        frame = self.observation_space
+        if not isinstance(frame, spaces.Box) or not frame.shape:
+            raise ValueError(f"VecFrameStack joins arrays, so it needs a Box observation space, not {frame}.")
+        if n_stack < 1:
+            raise ValueError(f"n_stack is the number of frames in an observation: 1 or more, not {n_stack}.")
+        self.n_stack = n_stack
+        low, high = np.tile(frame.low, n_stack), np.tile(frame.high, n_stack)
+        self.observation_space = spaces.Box(low, high, dtype=frame.dtype.type)
+        self.stackedobs = np.zeros((self.num_envs, *low.shape), frame.dtype)
+        self._width = frame.shape[-1]
+        self._waiting = np.zeros(self.num_envs, bool)
+
+    def reset(self) -> np.ndarray:
+        return self._restart(slice(None), self.venv.reset())
+
+    def reset_envs(self, indices: Indices) -> np.ndarray:
+        chosen = self._get_indices(indices)
+        return self._restart(chosen, self.venv.reset_envs(chosen))
+
+    def step_wait(self) -> StepResult:
+        frames, rewards, dones, infos = self.venv.step_wait()
+        before, width = self.stackedobs, self._width
+        # One flat shift moves every frame back; what lands in the newest frame's place is then overwritten.
+        stacks = np.empty(before.shape, before.dtype)
+        stacks.reshape(-1)[:-width] = before.reshape(-1)[width:]
+        stacks[..., -width:] = frames
+        if self.auto_reset:
+            for index in np.flatnonzero(dones):
+                if TERMINAL in infos[index]:
+                    last = stacks[index].copy()
+                    last[..., -width:] = terminal_observation(self.venv, infos[index])
+                    infos[index][TERMINAL] = last
+                stacks[index, ..., :-width] = 0
+        else:
+            stacks[self._waiting] = before[self._waiting]
+            self._waiting = np.array(dones, bool)
+            for index in np.flatnonzero(dones):
+                infos[index][TERMINAL] = stacks[index].copy()
+        self.stackedobs = stacks
+        return stacks.copy(), rewards, dones, infos
+
+    def _restart(self, members: Any, frames: np.ndarray) -> np.ndarray:
+        if frames.dtype.kind == "f" and self.stackedobs.dtype.kind != "f":
+            self.stackedobs = self.stackedobs.astype(np.float32)  # Normalized pixels do not fit the declared uint8.
+        self.stackedobs[members] = 0
+        self.stackedobs[members, ..., -self._width :] = frames
+        self._waiting[members] = False
+        return self.stackedobs[members].copy()
+
+    def _terminal_observation(self, info: dict[str, Any]) -> Any:
+        return info[TERMINAL]  # Its frames went through the inner wrappers when they were stacked.
