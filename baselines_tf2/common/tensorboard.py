@@ -21,7 +21,7 @@ def _tensorflow() -> Any:
 
 
 class EventWriter:
-    """A new event file in ``logdir``, with the methods of TF1's ``FileWriter``. Each event is flushed as it is added."""
+    """A new event file in ``logdir``, with the methods of TF1's ``FileWriter``. Each event is flushed at once."""
 
     def __init__(self, logdir: Union[str, os.PathLike]) -> None:
         self._logdir = os.fspath(logdir)
