@@ -8,9 +8,12 @@ EXTRAS = {
     "mpi": ["mpi4py>=4.0", "mpich>=4.2"],
     "tensorboard": ["tensorboard>=2.22"],
     "plot": ["matplotlib>=3.8"],
+    "atari": ["ale-py>=0.11", "opencv-python-headless>=4.10"],
+    "render": ["pygame-ce>=2.5"],
+    "video": ["imageio-ffmpeg>=0.5", "pygame-ce>=2.5"],
 }
 TOOLS = ["pytest>=8", "pytest-xdist>=3.5", "hypothesis>=6.100", "ruff>=0.6", "pytype>=2024.10.11"]
-TESTED_EXTRAS = ["mpi", "tensorboard", "plot"]
+TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video"]
 
 setup(
     name="baselines_tf2",

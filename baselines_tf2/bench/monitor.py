@@ -5,13 +5,8 @@ import time
 from collections.abc import Sequence
 from typing import Any, Optional, Union
 
-from baselines_tf2.bench.monitor_files import (
-    EXT,
-    EpisodeWriter,
-    LoadMonitorResultsError,
-    get_monitor_files,
-    load_results,
-)
+from baselines_tf2.bench.monitor_files import EXT, EpisodeWriter
+from baselines_tf2.bench.results import LoadMonitorResultsError, get_monitor_files, load_results
 from baselines_tf2.common.env_layers import as_float, odometer_of, old_step
 from baselines_tf2.common.env_wrappers import EnvWrapper
 

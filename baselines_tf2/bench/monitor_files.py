@@ -1,8 +1,6 @@
-"""Monitor files: a ``#`` line of JSON, then a CSV table with a row for each episode."""
+"""Writing monitor files: a ``#`` line of JSON, then a CSV table with a row for each episode."""
 
 import csv
-import glob
-import io
 import itertools
 import json
 import numbers
@@ -12,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Optional, TextIO, Union
+from typing import Any, TextIO, Union
 
 if sys.platform != "win32":
     import fcntl
@@ -20,11 +18,7 @@ if sys.platform != "win32":
 EXT = "monitor.csv"
 PathLike = Union[str, os.PathLike]
 # What a spreadsheet would take for a formula, after any apostrophes, which are how we mark it as text.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
-
-class LoadMonitorResultsError(Exception):
-    """There are no monitor files, or one cannot be understood."""
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 class EpisodeWriter:
@@ -47,7 +41,7 @@ def _as_cell(value: Any) -> Any:
     if value is None or isinstance(value, numbers.Number):
         return value
     text = str(value)
-    return f"'{text}" if _FORMULA.match(text) and getattr(value, "ndim", None) != 0 else text
+    return f"'{text}" if FORMULA.match(text) and getattr(value, "ndim", None) != 0 else text
 
 
 def _file_path(filename: str) -> Path:
@@ -85,40 +79,3 @@ def _lock(file: TextIO) -> bool:
     except OSError as error:  # Any other error means that the file system has no locks.
         return not isinstance(error, BlockingIOError)
     return True
-
-
-def get_monitor_files(path: PathLike) -> list[str]:
-    """The monitor files in a folder."""
-    return sorted(glob.glob(os.path.join(glob.escape(os.fspath(path)), f"*{EXT}")))
-
-
-def load_results(path: PathLike) -> Any:
-    """Read all monitor files in a folder (or one file) into a pandas ``DataFrame``, in the order that episodes ended.
-
-    Its columns are ``index`` (the episode's number in its file), ``r``, ``l``, ``t`` (seconds since the earliest
-    Monitor was made) and any recorded keywords.
-    """
-    import pandas as pd  # Slow to import, and workers only write.
-
-    if os.path.isfile(path):
-        files = [os.fspath(path)]
-    else:
-        files = get_monitor_files(path) + sorted(map(str, Path(path).glob("*monitor.json")))
-    if not files:
-        raise LoadMonitorResultsError(
-            f"There is no file named *{EXT} in {path}. Give the folder that Monitor wrote to."
-        )
-    tables = [_read_file(file) for file in files]
-    starts = [start for start, _ in tables if start is not None]
-    first = min(starts, default=0.0)
-    frames = [frame.assign(t=frame["t"] + ((first if start is None else start) - first)) for start, frame in tables]
-    filled = [frame for frame in frames if len(frame)] or frames[:1]
-    return pd.concat(filled).sort_values("t", kind="stable").reset_index()
-
-
-def _read_file(file: str) -> tuple[Optional[float], Any]:
-    """When the file's Monitor was made, if the file still says so, and its episodes."""
-    import pandas as pd
-
-    text = Path(file).read_text(encoding="utf-8-sig")
-    return None, pd.read_csv(io.StringIO(text), skiprows=1)

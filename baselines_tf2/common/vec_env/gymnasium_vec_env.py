@@ -1,17 +1,17 @@
 """A gymnasium ``VectorEnv`` under the VecEnv contract."""
 
-import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Any, Optional
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from baselines_tf2.common.env_layers import TRUNCATED, layers
+from baselines_tf2.common.env_layers import TRUNCATED
 from baselines_tf2.common.vec_env.base_vec_env import TERMINAL, Indices, StepResult, VecEnv, choose_seed
+from baselines_tf2.common.vec_env.gymnasium_resets import reset_members, spend_pending_resets
 from baselines_tf2.common.vec_env.util import LazyInfos, map_arrays, put, stack_observations, take
 
 
@@ -78,6 +78,8 @@ class GymnasiumVecEnv(VecEnv):
             if self._same_step:
                 last = self._final_observations(batched_infos["final_obs"], ended)
             else:
+                batched_infos = copy.deepcopy(batched_infos)  # RecordEpisodeStatistics edits them in its reset.
+                spend_pending_resets(self.vector_env.unwrapped, ended)
                 self._restart(ended)
         dones = ended | waiting
         if self.auto_reset:
@@ -104,18 +106,7 @@ class GymnasiumVecEnv(VecEnv):
         return put(self._latest, ended, finals)
 
     def _restart(self, mask: np.ndarray) -> None:
-        base = self.vector_env.unwrapped
-        with _partial_resets(self.vector_env, mask):
-            started = _copy(self.vector_env.reset(options={"reset_mask": mask.copy()})[0])
-        if not isinstance(base, (gymnasium.vector.SyncVectorEnv, gymnasium.vector.AsyncVectorEnv, CartPoleVectorEnv)):
-            kept: list[bool] = []
-            map_arrays(lambda new, old: kept.append(np.array_equal(new[~mask], old[~mask])), started, self._latest)
-            if not all(kept):
-                raise ValueError(
-                    f"{type(base).__name__} ignores reset(options={{'reset_mask': ...}}), so one member cannot be "
-                    "restarted without a false step. Build it with autoreset_mode='SameStep', or with "
-                    "gymnasium.make_vec(..., vectorization_mode='sync')."
-                )
+        started = _copy(reset_members(self.vector_env, mask, self._latest))
         self._latest = _choose(mask, started, self._latest)
 
     def close(self) -> None:
@@ -184,9 +175,3 @@ def _member_info(infos: Any, index: int) -> dict[str, Any]:
             else:
                 info[key] = values[index] if isinstance(values, (list, tuple)) or np.ndim(values) else values
     return info
-
-
-@contextlib.contextmanager
-def _partial_resets(vector_env: Any, mask: np.ndarray) -> Iterator[None]:
-    """For one call, teach ``reset_mask`` to those of gymnasium's own classes that do not follow it."""
-    yield

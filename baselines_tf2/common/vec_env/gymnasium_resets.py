@@ -1,0 +1,74 @@
+"""Restarting some members of a gymnasium ``VectorEnv``.
+
+Gymnasium's way is ``reset(options={"reset_mask": mask})``, which several of its own classes do not follow.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorObservationWrapper
+from gymnasium.wrappers.vector import NormalizeObservation, NormalizeReward
+
+from baselines_tf2.common.env_layers import layers
+from baselines_tf2.common.vec_env.util import map_arrays
+
+# These reset all members whatever the mask. The named arrays hold their state, with members on the last axis.
+_RESET_EVERYBODY = {
+    CartPoleVectorEnv: ("state", "steps", "prev_done"),
+    NormalizeReward: ("accumulated_reward", "_prev_dones"),
+}
+
+
+def reset_members(vector_env: Any, mask: np.ndarray, latest: Any) -> Any:
+    """Restart the masked members, and return a batch in which their rows are the new observations.
+
+    :param latest: the current observations, by which an env that restarts the others too is found out.
+    """
+    chain = list(layers(vector_env))
+    for layer in chain:
+        layer.reset = functools.partial(_reset_layer, layer, layer.reset, mask)
+    try:
+        observations = vector_env.reset()[0]
+    finally:
+        for layer in chain:
+            del layer.reset
+    if not isinstance(chain[-1], (SyncVectorEnv, AsyncVectorEnv, CartPoleVectorEnv)):
+        kept: list[bool] = []
+        map_arrays(lambda new, old: kept.append(np.allclose(np.asarray(new)[~mask], old[~mask])), observations, latest)
+        if not all(kept) and not any(isinstance(layer, NormalizeObservation) for layer in chain):
+            raise ValueError(
+                f"{type(chain[-1]).__name__} ignores reset(options={{'reset_mask': ...}}), so one member cannot be "
+                "restarted without a false step. Build it with autoreset_mode='SameStep', or with "
+                "gymnasium.make_vec(..., vectorization_mode='sync')."
+            )
+    return observations
+
+
+def _reset_layer(layer: Any, reset: Callable[..., Any], mask: np.ndarray, **_: Any) -> Any:
+    options = {"reset_mask": mask.copy()}  # Each layer needs its own, because each removes the mask from it.
+    if isinstance(layer, NormalizeObservation):  # It refuses masks, lest the other members be counted twice.
+        updating, layer.update_running_mean = layer.update_running_mean, False
+        try:
+            return VectorObservationWrapper.reset(layer, options=options)
+        finally:
+            layer.update_running_mean = updating
+    names = next((names for kind, names in _RESET_EVERYBODY.items() if isinstance(layer, kind)), ())
+    before = {name: getattr(layer, name).copy() for name in names if hasattr(layer, name)}
+    result = reset(options=options)
+    for name, values in before.items():
+        getattr(layer, name)[..., ~mask] = values[..., ~mask]
+    return result
+
+
+def spend_pending_resets(base: Any, ended: np.ndarray) -> None:
+    """Let finished workers do the reset that they plan for their next step.
+
+    Without shared memory, the workers of an ``AsyncVectorEnv`` keep that plan even after they have been reset.
+    """
+    if isinstance(base, AsyncVectorEnv) and not base.shared_memory and base.autoreset_mode == AutoresetMode.NEXT_STEP:
+        for index in np.flatnonzero(ended):
+            base.parent_pipes[index].send(("step", None))
+            base.parent_pipes[index].recv()
