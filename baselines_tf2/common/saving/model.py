@@ -1,0 +1,108 @@
+"""Saving a model's hyperparameters, weights and state, and opening such a file."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2 import storage
+from baselines_tf2.common.saving.decoding import Loader
+from baselines_tf2.common.saving.encoding import store_data
+from baselines_tf2.common.saving.lookup import Bases, find_users
+from baselines_tf2.storage.paths import PathOrFile
+from baselines_tf2.storage.records import Partial, reference_of
+
+
+def save_model(
+    path: PathOrFile,
+    *,
+    algorithm: str,
+    data: Mapping[str, Any],
+    parameters: Mapping[str, np.ndarray],
+    state: Mapping[str, Any],
+    extension: str = ".zip",
+) -> None:
+    """Write a model file atomically, creating missing folders.
+
+    :param algorithm: the name of the class that loads it.
+    :param data: live hyperparameters. ``policy_recipe`` may hold a partial of a built-in policy that is equivalent to
+        the user's ``policy`` with its ``policy_kwargs``.
+    :param parameters: the weights, in order.
+    :param state: nested containers of plain values, arrays and spaces.
+    :param extension: added to a ``str`` path that has none.
+    """
+    stored = store_data(data)
+    storage.write_model(path, algorithm=algorithm, data=stored, parameters=parameters, state=state, extension=extension)
+
+
+def open_model(
+    path: PathOrFile, *, custom_objects: Optional[Mapping[str, Any]] = None, safe_mode: bool = True
+) -> "StoredModel":
+    """Read a model file of this library or of Stable Baselines.
+
+    :param custom_objects: replacements, by the key of a hyperparameter or by the name of a class or function.
+    :param safe_mode: if False, code that the file holds or names is used where the user's own code has no namesake.
+    """
+    return StoredModel(storage.read_model(path), custom_objects or {}, safe_mode)
+
+
+class StoredModel:
+    """A model file whose hyperparameters become live objects when they are asked for."""
+
+    def __init__(self, file: storage.ModelFile, custom_objects: Mapping[str, Any], safe_mode: bool) -> None:
+        self.file = file
+        self.algorithm = file.algorithm
+        self.is_legacy = file.format_version == 0
+        self.state = file.state
+        self.arrays = file.arrays
+        self.parameter_names = file.parameter_names
+        self._custom = custom_objects
+        self._safe_mode = safe_mode
+
+    def require_algorithm(self, *names: str) -> None:
+        """Raise ``ValueError`` unless one of these classes saved the file."""
+        if self.algorithm is None:
+            raise ValueError(
+                f"{self.file.name} has none of the hyperparameters of a {names[0]} model, or of any other."
+            )
+        if self.algorithm not in names:
+            raise ValueError(
+                f"{self.file.name} is a model of {self.algorithm}, not of {names[0]}. Load it with {self.algorithm}.load."
+            )
+
+    def keys(self) -> list[str]:
+        """The stored hyperparameters and spaces, under the names of release 2.10.2."""
+        return [key for key in self.file.data if key != "policy_recipe"]
+
+    def get(self, key: str, base: Optional[Bases] = None) -> Any:
+        """The live value of a key, or None if the file lacks it.
+
+        :param base: what a stored class or instance must derive from. Policies, noise and ``model_class`` have defaults.
+        """
+        if key in self._custom:
+            return self._custom[key]
+        if key == "policy" and self._uses_recipe:
+            key = "policy_recipe"
+        elif key == "policy_kwargs" and self._uses_recipe:
+            return {}  # the recipe has them already
+        return self._loader(key, base).load(self.file.data.get(key))
+
+    def parameters(self, expected: Mapping[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
+        """The weights by name; see ``ModelFile.parameters``."""
+        return self.file.parameters(expected)
+
+    def _loader(self, key: str, base: Optional[Bases] = None) -> Loader:
+        return Loader(self.file.name, key, self._custom, self._safe_mode, base)
+
+    @functools.cached_property
+    def _uses_recipe(self) -> bool:
+        """Whether the policy is a subclass that only passed arguments, and the user no longer has it."""
+        if "policy_recipe" not in self.file.data or "policy" in self._custom:
+            return False
+        policy = self.file.data.get("policy")
+        reference = reference_of(policy.function if isinstance(policy, Partial) else policy)
+        if reference is None:
+            return True
+        base = self._loader("policy").expected_base()
+        return reference.short_name not in self._custom and find_users(reference, base, self.is_legacy) is None
