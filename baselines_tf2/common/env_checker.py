@@ -87,7 +87,7 @@ def _action_doubts(space: spaces.Space) -> Iterator[str]:
         if len(space.shape) != 1:
             yield f"Box actions must be vectors, not of shape {space.shape}. Flatten them, and reshape in step()."
         if np.any(space.low != -space.high) or np.any(space.high > 1):
-            yield "Policies start with actions around 0, spread by 1. Use a symmetric Box(-1, 1), and rescale in step()."
+            yield "Policies start with actions near 0. Use a symmetric Box(-1, 1), and rescale in step()."
 
 
 def _play(env: Any, observation_space: spaces.Space, action_space: spaces.Space, has_goals: bool) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any, Optional
 
+import gymnasium
 import numpy as np
 
 from baselines_tf2._extras import require
@@ -13,6 +14,7 @@ def render_env(env: Any, mode: Optional[str] = None, **kwargs: Any) -> Any:
 
     :param mode: None and ``"human"`` both mean the ``render_mode`` given at construction, if there was one.
     """
+    env = next(layer for layer in layers(env) if getattr(type(layer), "render", None) is not gymnasium.Wrapper.render)
     base = innermost(env)
     built_with = getattr(base, "render_mode", None)
     if _takes_mode(env):

@@ -16,24 +16,13 @@ import numpy as np
 from baselines_tf2.common.env_rendering import show_image
 from baselines_tf2.common.spaces import to_gymnasium
 from baselines_tf2.common.tile_images import tile_images
+from baselines_tf2.common.vec_env.errors import AlreadySteppingError as AlreadySteppingError
+from baselines_tf2.common.vec_env.errors import NotSteppingError as NotSteppingError
+from baselines_tf2.common.vec_env.util import member_indices
 
 Indices = Union[None, int, Iterable[int]]
 StepResult = tuple[Any, np.ndarray, np.ndarray, Sequence[dict[str, Any]]]
 TERMINAL = "terminal_observation"
-
-
-class AlreadySteppingError(Exception):
-    """``step_async`` was called while a step was under way."""
-
-    def __init__(self, message: str = "A step is already under way. Call step_wait() to finish it first.") -> None:
-        super().__init__(message)
-
-
-class NotSteppingError(Exception):
-    """``step_wait`` was called with no step under way."""
-
-    def __init__(self, message: str = "No step is under way. Call step_async(actions) first.") -> None:
-        super().__init__(message)
 
 
 def _counted(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,13 +49,12 @@ class VecEnv(ABC):
     metadata: Any = {"render.modes": ["human", "rgb_array"]}
     auto_reset: Any = True
     _moves = 0
-    _counts_moves = True
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         """Count the subclass's steps and resets, so that :func:`position` works without its help."""
         super().__init_subclass__(**kwargs)
         for name in ("reset", "reset_envs", "step", "step_wait"):
-            if cls._counts_moves and inspect.isfunction(vars(cls).get(name)):
+            if inspect.isfunction(vars(cls).get(name)):
                 setattr(cls, name, _counted(vars(cls)[name]))
 
     def __init__(self, num_envs: int, observation_space: Any, action_space: Any) -> None:
@@ -153,20 +141,7 @@ class VecEnv(ABC):
         return _full_name(self) if already_found and _owns(self, name) else None
 
     def _get_indices(self, indices: Any) -> list[int]:
-        if indices is None:
-            return list(range(self.num_envs))
-        chosen = np.atleast_1d(list(indices) if isinstance(indices, (Iterator, set, frozenset)) else indices)
-        if chosen.dtype == bool and chosen.shape == (self.num_envs,):
-            return np.flatnonzero(chosen).tolist()
-        chosen = chosen.ravel()
-        if chosen.size and (
-            chosen.dtype.kind not in "iu" or not -self.num_envs <= chosen.min() <= chosen.max() < self.num_envs
-        ):
-            raise IndexError(
-                f"{indices!r} does not choose among {self.num_envs} members. Give indices from 0 to "
-                f"{self.num_envs - 1}, or one bool for each member."
-            )
-        return (chosen % self.num_envs).tolist()
+        return member_indices(indices, self.num_envs)
 
     def _position(self) -> Hashable:
         return self._moves
@@ -183,8 +158,6 @@ class VecEnvWrapper(VecEnv):
 
     A subclass defines ``reset`` and ``step_wait``, and ``reset_envs`` if single members are to be restarted.
     """
-
-    _counts_moves = False
 
     def __init__(self, venv: Any, observation_space: Any = None, action_space: Any = None) -> None:
         self.venv = wrappable(venv, type(self).__name__)
@@ -224,7 +197,7 @@ class VecEnvWrapper(VecEnv):
         return self.venv.get_images()
 
     def render_members(self, indices: list[int]) -> Sequence[np.ndarray]:
-        return self.venv.render_members(indices)
+        return self.venv.render_members(indices) if isinstance(self.venv, VecEnv) else super().render_members(indices)
 
     def render(self, mode: str = "human", indices: Indices = None) -> Any:
         if indices is None:
@@ -254,10 +227,10 @@ class VecEnvWrapper(VecEnv):
         return _full_name(hidden[0]) if hidden else None
 
     def _position(self) -> Hashable:
-        return self.venv._position()
+        return self._moves, position(self.venv) if isinstance(self.venv, VecEnv) else None
 
     def _terminal_observation(self, info: dict[str, Any]) -> Any:
-        return self.venv._terminal_observation(info)
+        return terminal_observation(self.venv, info)
 
 
 class CloudpickleWrapper:
@@ -286,7 +259,7 @@ def terminal_observation(vec_env: VecEnv, info: dict[str, Any]) -> Any:
 
     :raises KeyError: if the info has none, as from a user's own VecEnv that does not provide it.
     """
-    return vec_env._terminal_observation(info)
+    return vec_env._terminal_observation(info) if isinstance(vec_env, VecEnv) else info[TERMINAL]
 
 
 def vec_layers(vec_env: Any) -> Iterator[Any]:

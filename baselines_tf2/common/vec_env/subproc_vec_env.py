@@ -83,15 +83,18 @@ class SubprocVecEnv(MemberVecEnv):
 
     def _send(self, index: int, method: str, args: tuple[Any, ...]) -> None:
         if self.closed:
-            raise RuntimeError("This SubprocVecEnv is closed. Create a new one.")
+            raise RuntimeError("This SubprocVecEnv was closed, by close(), a dead worker or Ctrl-C. Create a new one.")
         message = worker.dumps((method, args))
         while self._owed[index]:  # Unread, a large stale reply would block the worker, and with it this message.
             self._read(index)
         try:
             self.remotes[index].send_bytes(message)
+            self._owed[index] += 1
         except OSError:
             raise self._death(index) from None
-        self._owed[index] += 1
+        except KeyboardInterrupt:
+            self.close()  # Half of a message may have been sent.
+            raise
 
     def _read(self, index: int) -> bytes:
         remote = self.remotes[index]

@@ -13,6 +13,22 @@ from baselines_tf2.common.spaces import to_gymnasium
 _IMMUTABLE = frozenset({bool, int, float, str, bytes, type(None), np.bool_, np.int32, np.int64, np.float32, np.float64})
 
 
+def member_indices(indices: Any, count: int) -> list[int]:
+    """The members chosen by None (all), an index, several indices or a mask."""
+    if indices is None:
+        return list(range(count))
+    chosen = np.atleast_1d(list(indices) if isinstance(indices, (Iterator, set, frozenset)) else indices)
+    if chosen.dtype == bool and chosen.shape == (count,):
+        return np.flatnonzero(chosen).tolist()
+    chosen = chosen.ravel()
+    if chosen.size and (chosen.dtype.kind not in "iu" or not -count <= chosen.min() <= chosen.max() < count):
+        raise IndexError(
+            f"{indices!r} does not choose among {count} members. Give indices from 0 to "
+            f"{count - 1}, or one bool for each member."
+        )
+    return (chosen % count).tolist()
+
+
 def stack_observations(space: spaces.Space, observations: Sequence[Any]) -> Any:
     """Copy the members' observations into a new batch, with the space's dtypes."""
     shape = space.shape

@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import pytest
+
+from baselines_tf2.bench import load_results
+from baselines_tf2.bench.monitor import LoadMonitorResultsError
+
+HEADER = '#{"t_start": 100.5, "env_id": "Toy-v0"}\n'
+TABLE = "r,l,t\n-1.5,10,2.25\n3.0,20,14.5\n"
+LATER = '#{"t_start": 110.5, "env_id": null}\nr,l,t\n7.0,30,1.0\n'
+
+
+def load(text):
+    folder = Path("run [1]")
+    folder.mkdir()
+    (folder / "0.monitor.csv").write_bytes(text.encode())
+    (folder / "1.monitor.csv").write_text(LATER)
+    return load_results(folder)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + TABLE,
+        "\ufeff" + (HEADER + TABLE).replace("\n", "\r\n"),
+        HEADER + TABLE.replace("\n", "\r\r\n"),
+        HEADER + TABLE.rstrip(),
+        HEADER + TABLE + "5.0,1",
+        HEADER + TABLE + "5.0,12,",
+        HEADER + TABLE + "5.0,12,1",
+        '"#{""t_start"": 100.5"," ""env_id"": ""Toy-v0""}",,\nr,l,t,\n-1.5,10,2.25,\n,,,\n3,20,14.5,\n',
+        '"#{""t_start"": 100.5, ""env_id"": ""Toy-v0""}";;\nr;l;t\n-1,5;10;2,25\n3;20;14,5\n',
+        "My best run\n\n" + HEADER + "T\tR\tL\n2.25\t-1.5\t10\n14.5\t3\t20\n",
+    ],
+)
+def test_files_as_users_keep_them(text):
+    episodes = load(text)
+    assert episodes[["index", "r", "l", "t"]].values.tolist() == [[0, -1.5, 10, 2.25], [0, 7, 30, 11], [1, 3, 20, 14.5]]
+    assert len(episodes.columns) == 4 and episodes["l"].dtype == int
+
+
+@pytest.mark.parametrize("text", ["", '#{"t_st', HEADER, HEADER + "r,l", HEADER + "r,l,t\n"])
+def test_files_with_no_episodes_yet(text):
+    assert load(text)["r"].tolist() == [7]
+    alone = load_results("run [1]/0.monitor.csv")
+    assert alone.empty and list(alone.columns) == ["index", "r", "l", "t"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + "r;l;t\n1,5;1.000;2,5\n", "line 3 has '1.000' in column l"),
+        (HEADER + 'r,l,t\n"1,234",10,2.5\n', "line 3 has '1,234' in column r"),
+        (HEADER + "r,l,t\n1,2\n1,2,3\n", "line 3 does not match"),
+        (HEADER + "1,2,3\n", "no line names the columns"),
+    ],
+)
+def test_doubtful_files_are_explained(text, message):
+    with pytest.raises(LoadMonitorResultsError, match=f"0.monitor.csv: {message}"):
+        load(text)
+
+
+def test_a_lost_start_time_warns():
+    with pytest.warns(UserWarning, match="lost its #t_start"):
+        assert load(TABLE)["t"].tolist() == [1, 2.25, 14.5]
+
+
+def test_the_json_format_of_openai_baselines():
+    Path("0.monitor.json").write_text('{"t_start": 1.0}\n{"r": 2.0, "l": 3, "t": 4.0}\n')
+    assert load_results(".").values.tolist() == [[0, 2, 3, 4]]
+
+
+def test_a_folder_with_no_files():
+    with pytest.raises(LoadMonitorResultsError, match="no file named"):
+        load_results("missing")

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from baselines_tf2.common.spaces import check_spaces, to_gymnasium
+from tests.common.toy_envs import old_space
+
+
+def test_old_spaces_are_converted_in_their_order():
+    box = old_space("Box", low=np.zeros(2), high=np.full(2, 255), dtype=np.dtype("uint8"))
+    parts = [old_space("Discrete", n=3), old_space("MultiBinary", n=4), old_space("MultiDiscrete", nvec=[2, 3])]
+
+    space = to_gymnasium(old_space("Dict", spaces={"z": box, "a": old_space("Tuple", spaces=parts)}))
+
+    assert list(space.spaces) == ["z", "a"] and space["z"] == spaces.Box(0, 255, (2,), np.uint8)
+    assert space["a"] == spaces.Tuple([spaces.Discrete(3), spaces.MultiBinary(4), spaces.MultiDiscrete([2, 3])])
+    assert to_gymnasium(space) is space
+    with pytest.raises(TypeError, match="not a space"):
+        to_gymnasium((4,))
+
+
+@pytest.mark.parametrize(
+    ("other", "difference"),
+    [(spaces.Box(-8, 8, (2,)), "bounds"), (spaces.Box(-np.inf, np.inf, (2,), np.float64), "dtype")],
+)
+def test_bounds_and_dtype_only_warn(other, difference, recwarn):
+    space = spaces.Dict({"x": spaces.Box(-np.inf, np.inf, (2,))})
+    check_spaces("observation", space, space)
+    assert not recwarn
+    with pytest.warns(UserWarning, match=f"differs in {difference} from"):
+        check_spaces("observation", space, spaces.Dict({"x": other}))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (spaces.Box(0, 1, (2,)), spaces.Box(0, 1, (3,))),
+        (spaces.Box(0, 1, (2,)), spaces.MultiBinary(2)),
+        (spaces.Discrete(2), spaces.Discrete(3)),
+        (spaces.MultiDiscrete([2, 3]), spaces.MultiDiscrete([3, 2])),
+        (spaces.Dict({"a": spaces.Discrete(2)}), spaces.Dict({"b": spaces.Discrete(2)})),
+    ],
+)
+def test_kinds_and_sizes_raise(first, second):
+    with pytest.raises(ValueError, match="action space.*does not fit"):
+        check_spaces("action", first, second)
