@@ -23,6 +23,7 @@ setup(
     long_description_content_type="text/markdown",
     packages=find_packages(include=["baselines_tf2", "baselines_tf2.*"]),
     package_data={"baselines_tf2": ["py.typed"]},
+    entry_points={"console_scripts": ["baselines-tf2 = baselines_tf2.cli:main"]},
     python_requires=">=3.11",
     install_requires=[
         "tensorflow>=2.22,<2.23",
@@ -33,6 +34,7 @@ setup(
         "cloudpickle>=3.0",
         "pandas>=2.2",
         "tqdm>=4.66",
+        "libcst>=1.4",
     ],
     extras_require={**EXTRAS, "dev": TOOLS + [need for name in TESTED_EXTRAS for need in EXTRAS[name]]},
 )

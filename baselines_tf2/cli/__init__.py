@@ -1,0 +1,47 @@
+"""The ``baselines-tf2`` command.
+
+Each subcommand is a module of this package with ``add_arguments(parser)`` and ``main(options) -> int``. Only the chosen
+one is imported.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from typing import NoReturn, Optional
+
+from baselines_tf2 import __version__
+
+COMMANDS = {
+    "run": "run a Stable Baselines script as it is",
+    "migrate": "rewrite a Stable Baselines project for this package",
+}
+
+
+class UserError(Exception):
+    """A mistake in the command or its files. It is shown as one line, without a traceback."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Optional[Sequence[str]] = None) -> int:
+    """Run a subcommand, and return the exit status."""
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = _Parser(prog="baselines-tf2", description="Stable Baselines 2 on TensorFlow 2.")
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if argv[:1] == [name]:
+            command = importlib.import_module(f"{__name__}.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(main=command.main)
+    options = parser.parse_args(argv)
+    try:
+        return options.main(options)
+    except UserError as error:
+        print(f"baselines-tf2 {options.command}: {error}", file=sys.stderr)
+        return 1

@@ -1,0 +1,103 @@
+import pytest
+
+from baselines_tf2.migration.rewrite import rewrite
+
+GYM, TF1 = "baselines_tf2.migration.gym", "baselines_tf2.migration.tf1"
+NP = "import numpy as np\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("from stable_baselines import (PPO2,  # a\n  A2C)", "from baselines_tf2 import (PPO2,  # a\n  A2C)"),
+        ("import os, gym.spaces  # b", f"import os, {GYM} as gym  # b"),
+        ("def f():\n\timport gym.spaces as s", f"def f():\n\timport {GYM}.spaces as s"),
+        ("from gym.utils import *", f"from {GYM}.utils import *"),
+        ("import tensorflow.compat.v1 as tf", f"import {TF1} as tf"),
+        ("from tensorflow.contrib import layers", f"from {TF1}.contrib import layers"),
+        ("from tensorflow.compat.v1.keras import layers", "from tensorflow.keras import layers"),
+        (
+            "import stable_baselines.bench\nf(stable_baselines.bench, a.stable_baselines, stable_baselines=1)",
+            "import baselines_tf2.bench\nf(baselines_tf2.bench, a.stable_baselines, stable_baselines=1)",
+        ),
+        ("import stable_baselines as sb\nsb.__version__ > '2.9'", "import baselines_tf2 as sb\n\"2.10.2\" > '2.9'"),
+        ("path = 'stable_baselines.bench.Monitor'", "path = 'baselines_tf2.bench.Monitor'"),
+        ("import importlib\nimportlib.import_module('gym')", f"import importlib\nimportlib.import_module('{GYM}')"),
+        (
+            NP + "f((np.float), np.Inf, np.product(x), f'{np.int(1)}')",
+            NP + "f((float), np.inf, np.prod(x), f'{int(1)}')",
+        ),
+        (NP + "np.array(x, copy=False)", NP + "np.array(x, copy=None)"),
+        (
+            NP + "def f(object): np.object, np.math",
+            NP + "from baselines_tf2.migration import numpy1\n\ndef f(object): numpy1.object, numpy1.math",
+        ),
+        ("from numpy import Inf, pi", "from baselines_tf2.migration.numpy1 import Inf, pi"),
+        (
+            "from stable_baselines.common.atari_wrappers import make_atari\nmake_atari(game)",
+            "from baselines_tf2.common.atari_wrappers import make_atari\nfrom baselines_tf2.migration import gym\n\n"
+            "make_atari(game)",
+        ),
+    ],
+)
+def test_edits_are_made_once(old, new):
+    assert rewrite(old.encode())[0].decode() == new
+    assert rewrite(new.encode())[0].decode() == new
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import gymnasium as gym, gym_foo, stable_baselines3 as stable_baselines\nstable_baselines.PPO",
+        "from . import gym\nfrom .gym import Env",
+        "from tensorflow import keras\nfrom tensorflow.keras.layers import Dense",
+        "'import gym'  # from stable_baselines import PPO2\nopen('stable_baselines.zip')",
+        NP + "np.float = float\ndef f(np): np.float",
+    ],
+)
+def test_what_only_looks_old_is_left(source):
+    assert rewrite(source.encode())[0].decode() == source
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "line_end"),
+    [("", "utf-8-sig", "\r\n"), ("# coding: latin-1\n", "latin-1", "\n"), ("#!/usr/bin/python\n", "utf-8", "\r\n")],
+)
+def test_files_keep_their_encoding_and_line_ends(head, encoding, line_end):
+    def saved(package):
+        return f"{head}from {package} import logger\n\n# café\n".replace("\n", line_end).encode(encoding)
+
+    assert rewrite(saved("stable_baselines"))[0] == saved("baselines_tf2")
+
+
+@pytest.mark.parametrize(
+    ("source", "remedy"),
+    [
+        ("import gym\ngym.make('Hopper-v2')", "gymnasium[mujoco]"),
+        ("import gym\ngym.vector.make('CartPole-v1')", "gym.vector is not supplied. Use make_vec_env"),
+        ("\nfrom gym.envs.classic_control import rendering", "pygame"),
+        ("import tensorflow as tf\ntf.contrib.slim.conv2d(x)", "tf.contrib.slim is not supplied"),
+        ("import tensorflow as tf\nx = tf.placeholder(tf.float32)", "tf.Graph()"),
+        ("\nfrom stable_baselines.common.mpi_adam import MpiAdam", "stable_baselines.common.mpi_adam is not"),
+        ("import gym_mine\nimport gym_theirs", "install()"),
+        ("\nx = self.model.value_target", "callback's locals"),
+    ],
+)
+def test_obstacles_are_listed_with_their_line_and_remedy(source, remedy):
+    (finding,) = rewrite(source.encode(), frozenset({"gym_mine"}))[1]
+    assert finding.line == 2 and remedy in finding.text
+
+
+def test_only_subclasses_that_replace_training_are_listed():
+    source = """from stable_baselines import PPO2
+class Chatty(PPO2):
+    def learn(self, n):
+        return super().learn(n)
+class Variant(Chatty):
+    def setup_model(self):
+        self.loss = 0
+class Unrelated:
+    def setup_model(self): pass
+"""
+    (finding,) = (finding for finding in rewrite(source.encode())[1] if finding.line > 1)
+    assert finding.line == 6 and finding.text.startswith("Variant.setup_model rebuilds")
