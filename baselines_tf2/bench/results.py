@@ -13,6 +13,7 @@ from typing import Any, Optional
 from baselines_tf2.bench.monitor_files import EXT, FORMULA, PathLike
 
 _REQUIRED = ("r", "l", "t")
+_DECIMAL_COMMA = re.compile(r",(\d{1,2}|\d{4,})$|^-?0,|\.\d{3},")  # A comma that cannot separate thousands.
 Row = tuple[int, list[str]]  # A line number and its cells.
 
 
@@ -83,7 +84,7 @@ def _read_table(text: str) -> Any:
     for line, cells in rows:
         if len(cells) <= max(columns) or any(cells[len(names) :]):
             raise ValueError(f"line {line} does not match the columns {names}: {cells}. Correct or delete it.")
-    commas = delimiter != "," and any("," in cells[column] for _, cells in rows for column in columns)
+    commas = delimiter != "," and any(_DECIMAL_COMMA.search(cells[column]) for _, cells in rows for column in columns)
     decimal = "," if commas else "."
     kept = [column for column, name in enumerate(names) if name]
     clean = io.StringIO()
@@ -109,11 +110,16 @@ def _split(text: str) -> tuple[str, list[str], list[Row]]:
             if set(_REQUIRED) <= set(names):
                 reader = csv.reader(io.StringIO("\n".join(lines[index + 1 :])), delimiter=delimiter)
                 rows = [(index + 1 + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-                return delimiter, names, [row for row in rows if any(row[1]) and not row[1][0].startswith("#")]
+                return delimiter, names, [row for row in rows if _is_episode(row[1], names)]
     *complete, last = lines
     if any(line.strip(',;" \t') and "t_start" not in line for line in complete) or re.match(r"-?\d", last):
         raise ValueError("no line names the columns r, l and t. Put the line 'r,l,t' back above the episodes.")
     return ",", list(_REQUIRED), []  # The Monitor has not yet written its second line.
+
+
+def _is_episode(cells: list[str], names: list[str]) -> bool:
+    """False for an empty row, and for the two header lines that come again where files were joined."""
+    return any(cells) and cells != names and "t_start" not in cells[0]
 
 
 def _is_cut_short(rows: list[Row], names: list[str]) -> bool:
@@ -136,8 +142,13 @@ def _unmarked(cell: str) -> str:
 
 def _number(name: str, line: int, cell: str, decimal: str) -> float:
     text = cell.removeprefix("'").replace("\N{MINUS SIGN}", "-")
-    # 1.000 steps may be one or a thousand; so may a number with the other decimal mark.
-    doubtful = ("." if decimal == "," else ",") in text or (name == "l" and not re.fullmatch(r"\d+([.,]00?)?", text))
+    other = "." if decimal == "," else ","
+    # Alone, the other mark may be either: 1,234. In a length, or before the decimal mark, it separates thousands.
+    if re.fullmatch(rf"-?\d{{1,3}}([{other}\s]\d{{3}})+([{decimal}]\d*)?", text) and (
+        name == "l" or decimal in text or other not in text
+    ):
+        text = re.sub(rf"[{other}\s]", "", text)
+    doubtful = other in text or (name == "l" and not re.fullmatch(r"\d+([.,]00?)?", text))
     try:
         if not doubtful:
             return float(text.replace(",", "."))

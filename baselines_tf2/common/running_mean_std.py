@@ -20,6 +20,7 @@ class RunningMeanStd:
 
     def update(self, arr: np.ndarray) -> None:
         """Add the rows of ``[batch, ...]``."""
+        arr = np.asarray(arr, np.float64)
         rows = len(arr)
         if rows == 1:  # Every step of a single env comes here, so it gets the formula with the fewest operations.
             total = self.count + 1
@@ -29,7 +30,7 @@ class RunningMeanStd:
             self.var = (self.var + shift * move) * (self.count / total)
             self.count = total
         elif rows:
-            mean = np.add.reduce(arr, 0, np.float64) / rows
+            mean = np.add.reduce(arr, 0) / rows
             spread = arr - mean
             self.update_from_moments(mean, np.add.reduce(spread * spread, 0) / rows, rows)
 

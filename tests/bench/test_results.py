@@ -25,6 +25,7 @@ def load(text):
         "\ufeff" + (HEADER + TABLE).replace("\n", "\r\n"),
         HEADER + TABLE.replace("\n", "\r\r\n"),
         HEADER + TABLE.rstrip(),
+        HEADER + TABLE + HEADER + "r,l,t\n",
         HEADER + TABLE + "5.0,1",
         HEADER + TABLE + "5.0,12,",
         HEADER + TABLE + "5.0,12,1",
@@ -49,15 +50,23 @@ def test_files_with_no_episodes_yet(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (HEADER + "r;l;t\n1,5;1.000;2,5\n", "line 3 has '1.000' in column l"),
+        (HEADER + "r;l;t\n1;1.000;2\n", "line 3 has '1.000' in column l"),
         (HEADER + 'r,l,t\n"1,234",10,2.5\n', "line 3 has '1,234' in column r"),
         (HEADER + "r,l,t\n1,2\n1,2,3\n", "line 3 does not match"),
+        (HEADER + "r,l,t\n#VALUE!,2,3\n", "line 3 has '#VALUE!' in column r"),
         (HEADER + "1,2,3\n", "no line names the columns"),
     ],
 )
 def test_doubtful_files_are_explained(text, message):
     with pytest.raises(LoadMonitorResultsError, match=f"0.monitor.csv: {message}"):
         load(text)
+
+
+@pytest.mark.parametrize(
+    "table", ['r,l,t\n"1,234.5","1,000",2.5\n', "r;l;t\n1.234,5;1.000;2,5\n", "r;l;t\n1 234,5;1 000;2,5\n"]
+)
+def test_thousands_separators_that_can_mean_nothing_else(table):
+    assert load(HEADER + table).values.tolist()[0] == [0, 1234.5, 1000, 2.5]
 
 
 def test_a_lost_start_time_warns():

@@ -42,8 +42,9 @@ class VecFrameStack(VecEnvWrapper):
         stacks = np.empty(before.shape, before.dtype)
         stacks.reshape(-1)[:-width] = before.reshape(-1)[width:]
         stacks[..., -width:] = frames
+        ended = np.asarray(dones).nonzero()[0].tolist()
         if self.auto_reset:
-            for index in np.flatnonzero(dones):
+            for index in ended:
                 if TERMINAL in infos[index]:
                     last = stacks[index].copy()
                     last[..., -width:] = terminal_observation(self.venv, infos[index])
@@ -52,7 +53,7 @@ class VecFrameStack(VecEnvWrapper):
         else:
             stacks[self._waiting] = before[self._waiting]
             self._waiting = np.array(dones, bool)
-            for index in np.flatnonzero(dones):
+            for index in ended:
                 infos[index][TERMINAL] = stacks[index].copy()
         self.stackedobs = stacks
         return stacks.copy(), rewards, dones, infos

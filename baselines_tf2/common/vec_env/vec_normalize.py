@@ -90,9 +90,12 @@ class VecNormalize(VecEnvWrapper):
         self.old_obs, self.old_rews = raw, rewards
         auto_reset = self.auto_reset
         if self.training:
-            self.ret = returns = self.ret * self.gamma + rewards
+            if self.num_envs == 1:  # Arithmetic on numbers is several times faster than on arrays of one.
+                self.ret[0] = self.ret[0] * self.gamma + float(rewards[0])
+            else:
+                self.ret = self.ret * self.gamma + rewards
             self.obs_rms.update(raw if auto_reset else raw[~self._waiting])
-            self.ret_rms.update(returns if auto_reset else returns[~self._waiting])
+            self.ret_rms.update(self.ret if auto_reset else self.ret[~self._waiting])
         self.ret[dones] = 0
         observations = self.normalize_obs(raw)
         if not auto_reset:  # The statistics move on, but what a waiting member shows must not.
@@ -106,13 +109,17 @@ class VecNormalize(VecEnvWrapper):
         """Normalize one observation or a batch with the current statistics, without changing them."""
         if not self.norm_obs:
             return obs
-        return _clip((obs - self.obs_rms.mean) / np.sqrt(self.obs_rms.var + self.epsilon), self.clip_obs)
+        standard = (np.asarray(obs, np.float64) - self.obs_rms.mean) / np.sqrt(self.obs_rms.var + self.epsilon)
+        return standard.clip(-self.clip_obs, self.clip_obs)
 
     def normalize_reward(self, reward: Any) -> Any:
         """Scale rewards with the current statistics, without changing them."""
         if not self.norm_reward:
             return reward
-        return _clip(np.divide(reward, math.sqrt(self.ret_rms.var + self.epsilon)), self.clip_reward)
+        scale, limit = math.sqrt(self.ret_rms.var + self.epsilon), self.clip_reward
+        if type(reward) is np.ndarray and reward.shape == (1,) and reward.dtype.kind == "f":
+            return np.array([min(max(reward.item() / scale, -limit), limit)], reward.dtype)
+        return np.divide(reward, scale).clip(-limit, limit)
 
     def get_original_obs(self) -> np.ndarray:
         """The latest observations, before normalization."""
@@ -195,10 +202,6 @@ def sync_envs_normalization(env: Any, eval_env: Any) -> None:
 
 def _normalizers(env: Any) -> list[VecNormalize]:
     return [layer for layer in vec_layers(env) if isinstance(layer, VecNormalize)]
-
-
-def _clip(values: Any, limit: float) -> Any:
-    return np.minimum(np.maximum(values, -limit), limit)  # np.clip spends longer than this on its arguments.
 
 
 def _latest(values: Optional[np.ndarray], method: str) -> np.ndarray:
