@@ -1,0 +1,8 @@
+"""The base classes under their old import path."""
+
+from baselines_tf2.common.base_model import BaseRLModel
+from baselines_tf2.common.on_policy import ActorCriticRLModel
+from baselines_tf2.common.tensorboard import TensorboardWriter
+from baselines_tf2.logger import SetVerbosity
+
+__all__ = ["ActorCriticRLModel", "BaseRLModel", "SetVerbosity", "TensorboardWriter"]

@@ -1,0 +1,85 @@
+"""The returns and lengths of the episodes seen in training."""
+
+import collections
+from collections.abc import Iterable, Sequence
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common.math_util import safe_mean
+
+WINDOW = 100
+
+
+class EpisodeTracker:
+    """Keeps the latest episodes as dicts with the return ``r`` and the length ``l``.
+
+    If the env has a Monitor, these are its reports, which know the real rewards and the real ends behind any
+    wrappers. Until one arrives, the tracker counts for itself.
+    """
+
+    def __init__(self, n_envs: int) -> None:
+        self.buffer: collections.deque[dict[str, Any]] = collections.deque(maxlen=WINDOW)
+        #: How many have ended in all, and those that have ended since the owner last emptied the list.
+        self.count = 0
+        self.fresh: list[dict[str, Any]] = []
+        #: The running episodes' returns.
+        self.returns = np.zeros(n_envs)
+        self._first_steps = np.zeros(n_envs, np.int64)
+        self._steps = 0
+        self._monitored = False
+
+    def abandon(self) -> None:
+        """Forget the running episodes, because the env has been reset."""
+        self.returns[:] = 0
+        self._first_steps[:] = self._steps
+
+    def step(
+        self, rewards: np.ndarray, ended: Sequence[int], infos: Sequence[dict], writer: Optional[Any], timestep: int
+    ) -> None:
+        """Count one step of every env.
+
+        :param rewards: before normalization.
+        :param ended: the envs whose episode it ended.
+        :param writer: TensorBoard's, which gets each return at ``timestep``.
+        """
+        self.returns += rewards
+        self._steps += 1
+        for index in ended:
+            episode = infos[index].get("episode")
+            if isinstance(episode, dict) and "r" in episode and "l" in episode:
+                if not self._monitored and self.count:  # what was counted until now were lives, not episodes
+                    self.buffer.clear()
+                    self.count, self.fresh = 0, []
+                self._monitored = True
+            elif self._monitored:
+                episode = None
+            else:
+                episode = {"r": float(self.returns[index]), "l": int(self._steps - self._first_steps[index])}
+            self.returns[index], self._first_steps[index] = 0, self._steps
+            if episode is not None:
+                self.add([episode])
+                if writer is not None:
+                    writer.add_scalars({"episode_reward": episode["r"]}, timestep)
+
+    def add(self, episodes: Iterable[dict[str, Any]]) -> None:
+        """Record finished episodes."""
+        for episode in episodes:
+            self.buffer.append(episode)
+            self.fresh.append(episode)
+            self.count += 1
+
+    def mean(self, key: str, window: int = WINDOW) -> float:
+        """The mean of ``"r"`` or ``"l"`` over the latest episodes, or NaN if there is none."""
+        return safe_mean([episode[key] for episode in self.buffer][-window:])
+
+    def get_state(self) -> dict[str, Any]:
+        """The finished episodes, as plain data. Values of other kinds, from ``info_keywords``, are left out."""
+        plain = (str, int, float, np.number, np.bool_)
+        buffer = [{key: x for key, x in episode.items() if isinstance(x, plain)} for episode in self.buffer]
+        return {"buffer": buffer, "count": self.count, "monitored": self._monitored}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Take up what :meth:`get_state` returned."""
+        self.buffer.extend(state["buffer"])
+        self.count, self._monitored = state["count"], state["monitored"]

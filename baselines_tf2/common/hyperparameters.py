@@ -1,0 +1,151 @@
+"""An algorithm's constructor is the one declaration of its hyperparameters.
+
+Each argument is kept in the attribute of the same name, saved, and accepted by ``load``. Annotating it with one of the
+types here has it checked at construction, at ``load`` and at each ``learn``.
+"""
+
+import functools
+import inspect
+import math
+import numbers
+import types
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, Optional, TypeVar, Union
+
+from baselines_tf2.common.schedules import SCHEDULES
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Constructor arguments that say how to build this object, not what to train.
+_NOT_SETTINGS = {"self", "env", "_init_setup_model", "policy_base", "requires_vec_env", "replay_buffer"}
+
+
+class Rule(NamedTuple):
+    """What a value must be, in words, and a function that returns its normal form or raises ValueError."""
+
+    wanted: str
+    clean: Callable[[Any], Any]
+    saved: bool = True
+
+
+class Constant(float):
+    """A number that also serves as a schedule, because old scripts call ``model.learning_rate(progress)``."""
+
+    def __call__(self, _progress: float) -> float:
+        return float(self)
+
+
+def number(value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """A real number within the bounds, as a float."""
+    if not (isinstance(value, numbers.Real) or getattr(value, "shape", None) == ()) or not low <= value <= high:
+        raise ValueError
+    return float(value)
+
+
+def whole(value: Any, low: int) -> int:
+    """A whole number, also if it is written as ``1e5``, as an int."""
+    if not number(value, low).is_integer():
+        raise ValueError
+    return int(value)
+
+
+def optional(rule: Rule) -> Rule:
+    """The rule, or None."""
+    return Rule(f"None or {rule.wanted}", lambda value: None if value is None else rule.clean(value))
+
+
+def _schedule(value: Any, low: float) -> Callable[[float], float]:
+    return value if callable(value) else Constant(number(value, low))
+
+
+def _curve(name: Any) -> str:
+    if not isinstance(name, str) or name not in SCHEDULES:
+        raise ValueError
+    return name
+
+
+def _flag(value: Any) -> bool:
+    return bool(number(value.item() if hasattr(value, "item") else value, 0, 1))
+
+
+_COUNT = Rule("a whole number, 1 or more", functools.partial(whole, low=1))
+_WHOLE = Rule("a whole number, 0 or more", functools.partial(whole, low=0))
+_AMOUNT = Rule("a number, 0 or more", functools.partial(number, low=0))
+_FRACTION = Rule("a number from 0 to 1", functools.partial(number, low=0, high=1))
+_SCHEDULED = "or a function of the progress remaining"
+
+Count = Annotated[int, _COUNT]
+Whole = Annotated[int, _WHOLE]
+Number = Annotated[float, Rule("a number", number)]
+Amount = Annotated[float, _AMOUNT]
+Fraction = Annotated[float, _FRACTION]
+Flag = Annotated[bool, Rule("True or False", _flag)]
+Curve = Annotated[str, Rule(f"one of {', '.join(map(repr, SCHEDULES))}", _curve)]
+OptionalWhole = Annotated[Optional[int], optional(_WHOLE)]
+OptionalAmount = Annotated[Optional[float], optional(_AMOUNT)]
+OptionalFraction = Annotated[Optional[float], optional(_FRACTION)]
+Schedule = Union[float, Callable[[float], float]]
+Rate = Annotated[Schedule, Rule(f"a number, 0 or more, {_SCHEDULED}", functools.partial(_schedule, low=0))]
+OptionalSchedule = Annotated[
+    Optional[Schedule], optional(Rule(f"a number {_SCHEDULED}", functools.partial(_schedule, low=-math.inf)))
+]
+#: For what belongs to the place where the model runs, such as a log folder.
+Unsaved = Annotated[Optional[Any], Rule("anything", lambda value: value, saved=False)]
+
+
+def scheduled(value: Schedule, progress_remaining: float) -> float:
+    """A number, or a schedule's value at this point."""
+    return float(value(progress_remaining) if callable(value) else value)
+
+
+@functools.cache
+def declared(algorithm: type) -> dict[str, Optional[Rule]]:
+    """The hyperparameters of a class: the constructor arguments of its ancestors in this package, with their rules."""
+    rules = {}
+    for cls in reversed(algorithm.__mro__):
+        if cls.__module__.startswith("baselines_tf2.") and "__init__" in vars(cls):
+            for name, parameter in _named_arguments(cls).items():
+                marks = [mark for mark in typing.get_args(parameter.annotation) if isinstance(mark, Rule)]
+                rules[name] = marks[0] if marks else rules.get(name)
+    return rules
+
+
+def accepted_names(algorithm: type) -> set[str]:
+    """The arguments that any constructor of the class takes, those of a user's subclass included."""
+    return {name for cls in algorithm.__mro__[:-1] if "__init__" in vars(cls) for name in _named_arguments(cls)}
+
+
+def _named_arguments(cls: type) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(cls.__init__).parameters.items()
+    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    return {name: x for name, x in parameters if name not in _NOT_SETTINGS and x.kind not in variadic}
+
+
+def saved_names(algorithm: type) -> list[str]:
+    """The hyperparameters that a model file holds."""
+    return [name for name, rule in declared(algorithm).items() if rule is None or rule.saved]
+
+
+def clean(name: str, value: Any, rule: Rule) -> Any:
+    """The normal form of a value, or a ValueError that says what it should be."""
+    try:
+        return rule.clean(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be {rule.wanted}, but it is {value!r}. {error}".rstrip()) from None
+
+
+def validate(model: Any) -> None:
+    """Check a model's hyperparameters, and replace each by its normal form."""
+    for name, rule in declared(type(model)).items():
+        if rule is not None:
+            setattr(model, name, clean(name, getattr(model, name), rule))
+
+
+def with_defaults(function: _Function, **defaults: Any) -> _Function:
+    """A copy of a method with other default values: each algorithm has its own for the shared ``learn``."""
+    parameters = [x for x in inspect.signature(function).parameters.values() if x.default is not x.empty]
+    values = tuple(defaults.get(x.name, x.default) for x in parameters)
+    copy = types.FunctionType(function.__code__, function.__globals__, None, values, function.__closure__)
+    copy.__doc__, copy.__annotations__ = function.__doc__, function.__annotations__
+    return typing.cast(_Function, copy)

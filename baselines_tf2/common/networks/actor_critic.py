@@ -1,0 +1,138 @@
+"""The network of the on-policy algorithms."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Optional, Protocol
+
+from gymnasium import spaces
+
+from baselines_tf2.common.distributions import (
+    DiagGaussianProbabilityDistribution,
+    DiagGaussianProbabilityDistributionType,
+    ProbabilityDistribution,
+    ProbabilityDistributionType,
+)
+from baselines_tf2.common.networks.architecture import LSTM, Architecture
+from baselines_tf2.common.networks.base import LayerGroup
+from baselines_tf2.common.networks.features import encode, observation_dtype
+from baselines_tf2.common.networks.initializers import RELU_GAIN, ortho_init
+from baselines_tf2.common.networks.layers import FreeWeight, Linear, flatten
+from baselines_tf2.common.networks.lstm import Lstm
+from baselines_tf2.engine.backend import keras, tf
+from baselines_tf2.engine.weights import Weights
+
+_SCOPE = "model"
+
+
+class Outputs(NamedTuple):
+    """What a network says about ``time * envs`` observations, time-major."""
+
+    distribution: ProbabilityDistribution
+    values: tf.Tensor  # [time * envs]
+    q_values: Optional[tf.Tensor]  # [time * envs, actions]; only ACER trains this head
+    states: Optional[tf.Tensor]  # [time, envs, *state_shape], after each step
+
+
+class ActorCriticNetwork(Protocol):
+    """All that updates know of a network. It holds no batch size."""
+
+    weights: Weights
+    state_shape: Optional[tuple[int, ...]]  # of one env's recurrent state
+
+    def __call__(
+        self,
+        weights: Mapping[str, tf.Tensor],
+        observations: tf.Tensor,
+        state: Optional[tf.Tensor] = None,
+        starts: Optional[tf.Tensor] = None,
+        unroll: bool = False,
+    ) -> Outputs:
+        """Evaluate the network with the given weights.
+
+        :param observations: ``[time * envs, ...]``, time-major and raw.
+        :param state: ``[envs, *state_shape]`` before the first step, if recurrent.
+        :param starts: ``[time, envs]``, 1 at the first step of an episode, if recurrent.
+        :param unroll: use no loop, so that every product with a kernel is an operation of the calling graph.
+        """
+        ...
+
+
+class KerasActorCritic:
+    """An optional extractor, shared layers with an optional LSTM among them, two towers, and the heads.
+
+    :param lstm: stands where ``architecture.shared`` says ``"lstm"``.
+    :param shared_prefix: of the shared layers' names, before their position.
+    """
+
+    def __init__(
+        self,
+        ob_space: spaces.Space,
+        pdtype: ProbabilityDistributionType,
+        architecture: Architecture,
+        activation: Callable[[tf.Tensor], tf.Tensor],
+        extractor: Optional[keras.layers.Layer] = None,
+        lstm: Optional[Lstm] = None,
+        shared_prefix: str = "shared_fc",
+    ) -> None:
+        self._ob_space, self._pdtype, self._activation, self._lstm = ob_space, pdtype, activation, lstm
+        self._layers = LayerGroup()
+        self._extractor = None if extractor is None else self._layers.add(_SCOPE, extractor)
+        self._shared = [
+            self._layers.add(_SCOPE, lstm) if width == LSTM else self._dense(f"{shared_prefix}{index}", width)
+            for index, width in enumerate(architecture.shared)
+        ]
+        towers = [[(name, *entry) for entry in enumerate(getattr(architecture, name))] for name in ("pi", "vf")]
+        # Files list the towers' layers alternately, but one tower after the other if there is an LSTM.
+        order = itertools.chain(*(towers if lstm is not None else itertools.zip_longest(*towers)))
+        self._towers = [(name, self._dense(f"{name}_fc{index}", width)) for name, index, width in filter(None, order)]
+        head_gain = 0.01 if lstm is None else 1.0
+        self._value_head = self._dense("vf", 1, gain=1.0)
+        self._policy_head = self._dense("pi", pdtype.size, head_gain)
+        gaussian = isinstance(pdtype, DiagGaussianProbabilityDistributionType)
+        self._logstd = self._layers.add(_SCOPE, FreeWeight("pi", "logstd", (1, pdtype.size))) if gaussian else None
+        self._q_head = self._dense("q", pdtype.size, head_gain)
+
+        self.state_shape = None if lstm is None else (2 * lstm.units,)
+        memory = () if lstm is None else (tf.zeros((1, 2 * lstm.units)), tf.zeros((1, 1)))
+        self._forward(tf.zeros((1, *ob_space.shape), observation_dtype(ob_space)), *memory)
+        self.weights = self._layers.collect()
+
+    def __call__(
+        self,
+        weights: Mapping[str, tf.Tensor],
+        observations: tf.Tensor,
+        state: Optional[tf.Tensor] = None,
+        starts: Optional[tf.Tensor] = None,
+        unroll: bool = False,
+    ) -> Outputs:
+        with self._layers.using(weights):
+            return self._forward(observations, state, starts, unroll)
+
+    def _dense(self, name: str, width: int, gain: float = RELU_GAIN) -> Linear:
+        return self._layers.add(_SCOPE, Linear(name, width, ortho_init(gain)))
+
+    def _forward(
+        self,
+        observations: tf.Tensor,
+        state: Optional[tf.Tensor] = None,
+        starts: Optional[tf.Tensor] = None,
+        unroll: bool = False,
+    ) -> Outputs:
+        features = encode(self._ob_space, observations, scale=self._extractor is not None)
+        features = flatten(features if self._extractor is None else self._extractor(features))
+        states = None
+        for layer in self._shared:
+            if layer is self._lstm:
+                features, states = layer(features, state, starts, unroll=unroll)
+            else:
+                features = self._activation(layer(features))
+        latents = {"pi": features, "vf": features}
+        for tower, layer in self._towers:
+            latents[tower] = self._activation(layer(latents[tower]))
+        values = self._value_head(latents["vf"])[:, 0]
+        head = self._policy_head(latents["pi"])
+        if self._logstd is None:
+            distribution = self._pdtype.proba_distribution_from_flat(head)
+        else:
+            distribution = DiagGaussianProbabilityDistribution(head, self._logstd.read())
+        return Outputs(distribution, values, self._q_head(latents["vf"]), states)

@@ -1,0 +1,65 @@
+"""From a space's raw values to a network's input, and the layer that extracts features from images."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.common.networks.layers import NatureCnn, flatten
+from baselines_tf2.common.tf_layers import nature_cnn
+from baselines_tf2.engine.backend import keras, tf
+
+
+def observation_dtype(space: spaces.Space) -> np.dtype:
+    """The type in which observations are stored and handed to a network. Images stay bytes."""
+    if isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)):
+        return np.dtype(np.int32)
+    if not isinstance(space, (spaces.Box, spaces.MultiBinary)):
+        raise NotImplementedError(
+            f"Observations must be Box, Discrete, MultiDiscrete or MultiBinary, not {space}. "
+            "Flatten them with gymnasium.wrappers.FlattenObservation, or use HER for a goal environment."
+        )
+    integers = isinstance(space, spaces.Box) and space.dtype.kind in "iu"
+    return space.dtype if integers else np.dtype(np.float32)
+
+
+def encode(space: spaces.Space, observations: tf.Tensor, scale: bool) -> tf.Tensor:
+    """A batch of observations as float32, with one-hot rows for discrete ones.
+
+    :param scale: map a Box onto ``[0, 1]``, if all of its bounds are finite.
+    """
+    if isinstance(space, spaces.Discrete):
+        return tf.one_hot(observations - int(space.start), int(space.n))
+    if isinstance(space, spaces.MultiDiscrete):
+        columns = tf.unstack(flatten(observations) - space.start.ravel(), axis=1)
+        return tf.concat([tf.one_hot(x, int(n)) for x, n in zip(columns, space.nvec.flat, strict=True)], axis=1)
+    values = tf.cast(observations, tf.float32)
+    if not (scale and isinstance(space, spaces.Box) and space.is_bounded() and np.any(space.low != space.high)):
+        return values
+    low = space.low.astype(np.float64)
+    width = np.where(space.high == space.low, 1.0, space.high - low)
+    low, factor = (np.float32(x.flat[0] if np.ptp(x) == 0 else x) for x in (low, 1 / width))
+    return (values - low if low.any() else values) * factor
+
+
+def make_extractor(cnn_extractor: Any, options: Mapping[str, Any]) -> keras.layers.Layer:
+    """A policy's ``cnn_extractor`` as a layer.
+
+    :param cnn_extractor: a Keras layer or model, a layer class, or a function.
+    :param options: the policy's spare keyword arguments, for the class or the function.
+    """
+    if cnn_extractor is nature_cnn and not options:
+        return NatureCnn()
+    if isinstance(cnn_extractor, keras.layers.Layer):
+        refuse_unknown(options)
+        return cnn_extractor
+    if isinstance(cnn_extractor, type) and issubclass(cnn_extractor, keras.layers.Layer):
+        return cnn_extractor(**options)
+    raise TypeError(f"cnn_extractor must be a Keras layer, a Keras model or a layer class, not {cnn_extractor!r}.")
+
+
+def refuse_unknown(options: Mapping[str, Any]) -> None:
+    """Raise if a policy got keyword arguments that nothing takes."""
+    if options:
+        raise ValueError(f"Unknown keywords for policy: {sorted(options)}. Check the spelling in policy_kwargs.")

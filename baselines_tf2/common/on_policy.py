@@ -1,0 +1,317 @@
+"""The base of the on-policy algorithms: one ``set_env``, one ``learn``, and acting."""
+
+import abc
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Optional, Self
+
+import numpy as np
+
+from baselines_tf2.common.base_model import BaseRLModel
+from baselines_tf2.common.hyperparameters import OptionalWhole
+from baselines_tf2.common.policies import ActorCriticPolicy
+from baselines_tf2.common.rollout import Rollout
+from baselines_tf2.common.runners import Runner
+from baselines_tf2.common.stepper import action_converter
+from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.engine.state import TrainingState
+
+
+class ActorCriticRLModel(BaseRLModel):
+    """Collects a batch with the Runner, hands it to the algorithm's update, and repeats.
+
+    ``n_batch`` is ``n_envs`` times the steps that each env takes in a rollout.
+    """
+
+    #: Whether a budget between two multiples of ``n_batch`` is rounded up and not down.
+    _ROUNDS_UP: ClassVar[bool] = False
+    #: TensorBoard's tag for each of the update's outputs that it shows.
+    _SUMMARIES: ClassVar[Mapping[str, str]] = {}
+
+    n_steps: int
+    bootstrap_truncated = False
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Optional[Any],
+        _init_setup_model: bool,
+        verbose: int = 0,
+        policy_base: type = ActorCriticPolicy,
+        requires_vec_env: bool = False,
+        policy_kwargs: Optional[Mapping[str, Any]] = None,
+        seed: OptionalWhole = None,
+        n_cpu_tf_sess: Optional[int] = None,
+    ) -> None:
+        self.n_batch = 0
+        self._runner: Optional[Runner] = None
+        self._updates: dict[Any, Callable[..., Arrays]] = {}
+        self._warned_of_budget = False
+        options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
+        super().__init__(policy, env, verbose, requires_vec_env=requires_vec_env, policy_base=policy_base, **options)
+        if _init_setup_model:
+            self.setup_model()
+
+    # What an algorithm supplies
+
+    @abc.abstractmethod
+    def _initial_slots(self, size: int) -> dict[str, np.ndarray]:
+        """The optimizers' state, for a network of ``size`` weights."""
+
+    @abc.abstractmethod
+    def _train(self, rollout: Rollout, run: TrainingRun) -> Mapping[str, Any]:
+        """Learn from one batch, and return the update's outputs. ``run.budget.done`` does not count it yet."""
+
+    @abc.abstractmethod
+    def _log_row(self, outputs: Mapping[str, Any], update: int, run: TrainingRun) -> dict[str, Any]:
+        """The logger's values for the ``update``-th batch of this run, counted from 1."""
+
+    def _logs_at(self, update: int, log_interval: int) -> bool:
+        return update == 1 or update % log_interval == 0
+
+    def _batch_problem(self) -> Optional[str]:
+        """Why the algorithm cannot train on batches of the current size, if it cannot."""
+        return None
+
+    def _steps_per_env(self) -> int:
+        return self.n_steps
+
+    def _make_runner(self) -> Runner:
+        return Runner(env=self._vec_env, model=self, n_steps=self._steps_per_env())
+
+    def step_aliases(self, locals_: Mapping[str, Any]) -> dict[str, Callable[[], Any]]:
+        """Providers of the names under which this algorithm's old callbacks know the Runner's values."""
+        return {}
+
+    # Building
+
+    def _build(self) -> TrainingState:
+        self._policy, self._updates = self._make_policy(), {}
+        self._to_env = action_converter(self.action_space)
+        self._runner = None
+        self._resize()
+        weights = self._policy.network.weights
+        return TrainingState({"weights": weights}, self._initial_slots(weights.size))
+
+    def _compiled(self, function: Callable[..., tuple[Tensors, Tensors]]) -> Callable[..., Arrays]:
+        """A method of ``(state, inputs, **static)`` as an update of this model, which is one call into TensorFlow."""
+        key = function.__name__, self._group.size
+        if key not in self._updates:
+            self._updates[key] = self._built.compile(function, jit_compile=self._uses_xla())
+        return self._updates[key]
+
+    def _uses_xla(self) -> bool:
+        """XLA cannot compile the exchange between processes."""
+        return self._group.size == 1 and self._policy.actor.act.suits_xla
+
+    def _is_recurrent(self) -> bool:
+        return getattr(self.policy, "func", self.policy).recurrent
+
+    # The environment
+
+    def set_env(self, env: Any) -> None:
+        """Train on another env from now on, with any number of members. Weights and optimizer state stay.
+
+        ``n_envs`` and ``n_batch`` follow at once. The running episodes and ``ep_info_buf`` are dropped.
+        """
+        super().set_env(env)
+        self._runner = None
+        self._resize()
+        problem = None if env is None else self._batch_problem()
+        if problem is not None:
+            warnings.warn(f"The model can act in this env, but not train on it. {problem}", stacklevel=2)
+
+    def _resize(self) -> None:
+        self.n_batch = self.n_envs * self._steps_per_env()
+        if self._policy is not None:
+            self._policy.n_env = self.n_envs
+        if self._runner is not None:
+            self._runner.n_steps = self._steps_per_env()
+
+    @property
+    def runner(self) -> Runner:
+        """The collector, which lasts until ``set_env``."""
+        if self._runner is None:
+            self._runner = self._make_runner()
+        return self._runner
+
+    @property
+    def timesteps_per_step(self) -> int:
+        """What one step of every env, in every process, adds to ``num_timesteps``."""
+        return self.n_envs * self._group.size
+
+    # Training
+
+    def learn(
+        self,
+        total_timesteps: int,
+        callback: Optional[Any] = None,
+        log_interval: Optional[int] = 100,
+        tb_log_name: str = "run",
+        reset_num_timesteps: bool = True,
+        progress_bar: bool = False,
+    ) -> Self:
+        """Train on whole batches, going on with the episodes that the last call left running.
+
+        :param total_timesteps: over all envs. Schedules run from start to end within each call.
+        :param callback: a ``BaseCallback``, a function of ``(locals, globals)``, or a list of them.
+        :param log_interval: batches between two rows of the logger.
+        :param tb_log_name: the run's name under ``tensorboard_log``.
+        :param reset_num_timesteps: whether ``num_timesteps`` restarts at 0. Nothing else restarts.
+        """
+        arguments = {"log_interval": log_interval, "tb_log_name": tb_log_name}
+        with self._training(
+            total_timesteps, callback, progress_bar, reset_num_timesteps=reset_num_timesteps, **arguments
+        ) as run:
+            self._warn_of_small_budget(run.budget.total)
+            runner = self.runner
+            runner.take_up()
+            run.locals.set(n_updates=self._planned_timesteps(run.budget.total) // self._joint_batch)
+            while run.budget.done < self._planned_timesteps(run.budget.total):
+                update = run.budget.done // self._joint_batch + 1
+                run.locals.set(update=update)
+                rollout = self._collect(runner, run)
+                if rollout is None:
+                    break
+                outputs = self._train(rollout, run)
+                run.advance(rollout.rewards.size * self._group.size)
+                if run.writer is not None:
+                    self._summarize(run.writer, outputs, rollout)
+                if self.verbose >= 1 and log_interval and self._logs_at(update, log_interval):
+                    run.log(self._log_row(outputs, update, run))
+                self._resize()
+            runner.stepper.put_down()
+        return self
+
+    def _check_ready(self) -> None:
+        super()._check_ready()
+        self._resize()
+        problem = self._batch_problem()
+        if problem is not None:
+            raise ValueError(problem)
+
+    @property
+    def _joint_batch(self) -> int:
+        return self.n_batch * self._group.size
+
+    def _planned_timesteps(self, total_timesteps: int) -> int:
+        batches, rest = divmod(total_timesteps, self._joint_batch)
+        return (batches + bool(rest and (self._ROUNDS_UP or not batches))) * self._joint_batch
+
+    def _warn_of_small_budget(self, total_timesteps: int) -> None:
+        if 0 < total_timesteps < self._joint_batch and not self._warned_of_budget:
+            self._warned_of_budget = True
+            warnings.warn(
+                f"total_timesteps={total_timesteps} is less than one batch, so learn takes {self._joint_batch} steps.",
+                stacklevel=3,
+            )
+
+    def _collect(self, runner: Runner, run: TrainingRun) -> Optional[Rollout]:
+        """One rollout between the callback's two hooks, or None if a callback in any process stops the training."""
+        if run.callback is not None:
+            run.callback.on_rollout_start()
+        rollout = runner.collect(run)
+        if run.callback is not None:
+            run.callback.on_rollout_end()
+        if self._group.size == 1:
+            return rollout
+        reports = self._group.gather((rollout is None, self.episodes.fresh))
+        self.episodes.add([x for rank, (_, fresh) in enumerate(reports) if rank != self._group.rank for x in fresh])
+        return None if any(stopped for stopped, _ in reports) else rollout
+
+    def _summarize(self, writer: Any, outputs: Mapping[str, Any], rollout: Rollout) -> None:
+        writer.add_scalars(
+            {tag: outputs[key] for key, tag in self._SUMMARIES.items() if key in outputs}, self.num_timesteps
+        )
+        if self.full_tensorboard_log:
+            batch = {f"input_info/{name}": getattr(rollout, name) for name in ("observations", "actions", "rewards")}
+            for tag, array in (batch | self._policy.network.weights.arrays()).items():
+                writer.add_histogram(tag.removesuffix(":0"), array, self.num_timesteps)
+
+    def _episode_means(self) -> dict[str, float]:
+        means = {"ep_reward_mean": "r", "ep_len_mean": "l"}
+        return {name: self.episodes.mean(key) for name, key in means.items()} if self.ep_info_buf else {}
+
+    # Acting
+
+    def predict(
+        self, observation: Any, state: Optional[Any] = None, mask: Optional[Any] = None, deterministic: bool = False
+    ) -> tuple[Any, Optional[np.ndarray]]:
+        """Choose an action for one observation, or one for each of a batch of any size.
+
+        :param state: for a recurrent policy, what the last call returned; None at first.
+        :param mask: for a recurrent policy, whether each observation starts an episode.
+        :param deterministic: take the most likely action, not a sample.
+        :return: the action, within the space's bounds, and the next state, which is None unless recurrent.
+        """
+        policy = self.act_model
+        batch, batched = self._as_batch(observation)
+        actor = policy.actor
+        actions, *states = actor.act(*actor.inputs(batch, state, mask), policy.noise(len(batch), deterministic))
+        actions = self._to_env(actions)
+        return actions if batched else actions[0], states[0] if states else None
+
+    def action_probability(
+        self,
+        observation: Any,
+        state: Optional[Any] = None,
+        mask: Optional[Any] = None,
+        actions: Optional[Any] = None,
+        logp: bool = False,
+    ) -> Any:
+        """Describe the action distribution at one observation or at each of a batch.
+
+        :param actions: one for each observation. Their probabilities, or densities, are returned as a column.
+        :param logp: with ``actions``, return logarithms.
+        :return: without ``actions``: the probabilities; a list of them for MultiDiscrete; ``[mean, std]`` for a Box.
+        """
+        policy = self.act_model
+        batch, batched = self._as_batch(observation)
+        inputs = policy.actor.inputs(batch, state, mask)
+        if actions is None:
+            parts = policy.actor.probabilities(*inputs)
+        else:
+            shape = (len(batch), *policy.pdtype.sample_shape())
+            if np.size(actions) != np.prod(shape):
+                raise ValueError(
+                    f"Expected one action for each observation, of shape {shape}, not {np.shape(actions)}."
+                )
+            taken = np.reshape(actions, shape) - getattr(self.action_space, "start", 0)
+            (log_probs,) = policy.actor.log_probs(*inputs, taken.astype(policy.pdtype.sample_dtype().as_numpy_dtype))
+            parts = [(log_probs if logp else np.exp(log_probs))[:, None]]
+        parts = [part if batched else part[0] for part in parts]
+        return parts if len(parts) > 1 else parts[0]
+
+    # The old names of the policy and of its methods
+
+    @property
+    def act_model(self) -> ActorCriticPolicy:
+        """The policy object. One serves for acting and for training, under each of the old names."""
+        return self._built_policy
+
+    step_model = train_model = policy_pi = act_model
+
+    @property
+    def initial_state(self) -> Optional[np.ndarray]:
+        """A recurrent policy's state at the start of an episode, with a row for each env."""
+        return self.act_model.initial_state
+
+    def step(self, *args: Any, **kwargs: Any) -> Any:
+        """See :meth:`ActorCriticPolicy.step`."""
+        return self.act_model.step(*args, **kwargs)
+
+    def proba_step(self, *args: Any, **kwargs: Any) -> Any:
+        """See :meth:`ActorCriticPolicy.proba_step`."""
+        return self.act_model.proba_step(*args, **kwargs)
+
+    def value(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        """See :meth:`ActorCriticPolicy.value`."""
+        return self.act_model.value(*args, **kwargs)
+
+    # A callback's locals["self"] was the runner in some algorithms. It is now the model, which answers for both.
+
+    model = property(lambda self: self)
+    obs = property(lambda self: self.runner.obs)
+    dones = property(lambda self: self.runner.dones)
+    states = property(lambda self: self.runner.states)

@@ -1,0 +1,246 @@
+"""The policies of PPO2, A2C, ACER, ACKTR, TRPO, PPO1 and GAIL."""
+
+import functools
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common.actor import Actor
+from baselines_tf2.common.distributions import ProbabilityDistributionType, make_proba_dist_type
+from baselines_tf2.common.networks.actor_critic import ActorCriticNetwork, KerasActorCritic
+from baselines_tf2.common.networks.architecture import LSTM, Architecture, parse_net_arch
+from baselines_tf2.common.networks.features import make_extractor, refuse_unknown
+from baselines_tf2.common.networks.lstm import Lstm
+from baselines_tf2.common.policy_base import BasePolicy, get_policy_from_name, register_policy
+from baselines_tf2.common.tf_layers import nature_cnn
+from baselines_tf2.engine.backend import tf
+
+__all__ = [
+    "ActorCriticPolicy",
+    "BasePolicy",
+    "CnnLnLstmPolicy",
+    "CnnLstmPolicy",
+    "CnnPolicy",
+    "FeedForwardPolicy",
+    "LstmPolicy",
+    "MlpLnLstmPolicy",
+    "MlpLstmPolicy",
+    "MlpPolicy",
+    "RecurrentActorCriticPolicy",
+    "get_policy_from_name",
+    "nature_cnn",
+    "register_policy",
+]
+
+_DEFAULT_LAYERS = (64, 64)
+
+
+class ActorCriticPolicy(BasePolicy):
+    """A distribution over actions and a value for each observation. Subclasses set ``network``."""
+
+    network: ActorCriticNetwork
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int],
+        n_steps: Optional[int],
+        n_batch: Optional[int],
+        reuse: bool = False,
+        scale: bool = False,
+    ) -> None:
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale)
+        self._pdtype = make_proba_dist_type(self.ac_space)
+        #: Draws the actions of ``step`` and ``predict``, so that these leave the training's stream alone.
+        self.generator = np.random.RandomState()
+
+    @property
+    def pdtype(self) -> ProbabilityDistributionType:
+        """The family of the action distribution."""
+        return self._pdtype
+
+    @functools.cached_property
+    def actor(self) -> Actor:
+        """The network, on NumPy arrays."""
+        return Actor(self.network, self.ob_space, self.pdtype)
+
+    def noise(self, batch_size: int, deterministic: bool) -> np.ndarray:
+        """Noise for ``actor``: a fresh draw, or the zeros that give the mode."""
+        if deterministic:
+            return np.zeros((batch_size, self.pdtype.size), np.float32)
+        return self.pdtype.noise(self.generator, (batch_size,))
+
+    def step(
+        self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None, deterministic: bool = False
+    ) -> tuple[np.ndarray, np.ndarray, Optional[np.ndarray], np.ndarray]:
+        """Choose actions for a batch of observations.
+
+        :param mask: for each observation, whether it starts an episode.
+        :return: the unclipped actions, the values, the next recurrent state, and minus the actions' log-probabilities.
+        """
+        inputs = self.actor.inputs(obs, state, mask)
+        actions, values, log_probs, *states = self.actor.act_and_assess(*inputs, self.noise(len(obs), deterministic))
+        return actions, values, states[0] if states else None, -log_probs
+
+    def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> Any:
+        """Probabilities; a list of them for MultiDiscrete actions; or ``[mean, std]`` for a Box."""
+        parts = list(self.actor.probabilities(*self.actor.inputs(obs, state, mask)))
+        return parts if len(parts) > 1 else parts[0]
+
+    def value(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
+        """The critic's estimates for a batch of observations."""
+        return self.actor.values(*self.actor.inputs(obs, state, mask))[0]
+
+
+class RecurrentActorCriticPolicy(ActorCriticPolicy):
+    """A policy with a state of ``state_shape`` for each env."""
+
+    recurrent = True
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int],
+        n_steps: Optional[int],
+        n_batch: Optional[int],
+        state_shape: Sequence[int],
+        reuse: bool = False,
+        scale: bool = False,
+    ) -> None:
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale)
+        self.state_shape = tuple(state_shape)
+
+    @property
+    def initial_state(self) -> np.ndarray:
+        return np.zeros((self.n_env or 1, *self.state_shape), np.float32)
+
+
+class FeedForwardPolicy(ActorCriticPolicy):
+    """An MLP, or an extractor whose features feed both heads.
+
+    :param layers: the widths of two separate towers; the older spelling of ``net_arch``.
+    :param net_arch: shared widths, then optionally ``dict(pi=[...], vf=[...])``. The default is two towers of 64, 64.
+    :param feature_extraction: ``"cnn"`` uses ``cnn_extractor`` and ignores the three arguments before it.
+    :param kwargs: for the extractor.
+    """
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int],
+        n_steps: Optional[int],
+        n_batch: Optional[int],
+        reuse: bool = False,
+        layers: Optional[Sequence[int]] = None,
+        net_arch: Optional[Sequence[Any]] = None,
+        act_fun: Callable[[tf.Tensor], tf.Tensor] = tf.tanh,
+        cnn_extractor: Any = nature_cnn,
+        feature_extraction: str = "cnn",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale=feature_extraction == "cnn")
+        settings = {"layers": layers, "net_arch": net_arch, "act_fun": act_fun, "cnn_extractor": cnn_extractor}
+        self._keep_recipe(FeedForwardPolicy, feature_extraction=feature_extraction, **settings, **kwargs)
+        extractor = _extractor(feature_extraction, cnn_extractor, kwargs)
+        widths = _layer_widths(layers, net_arch)
+        if extractor is not None:
+            architecture = Architecture([], [], [])
+        else:
+            architecture = parse_net_arch([{"pi": widths, "vf": widths}] if net_arch is None else net_arch, False)
+        self.network = KerasActorCritic(self.ob_space, self.pdtype, architecture, act_fun, extractor)
+
+
+class LstmPolicy(RecurrentActorCriticPolicy):
+    """An MLP or an extractor, followed by an LSTM of ``n_lstm`` units.
+
+    :param layers: the shared widths before the LSTM, 64 and 64 by default.
+    :param net_arch: as in :class:`FeedForwardPolicy`, with ``"lstm"`` once among the shared layers.
+    :param layer_norm: normalize inside the LSTM.
+    """
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int],
+        n_steps: Optional[int],
+        n_batch: Optional[int],
+        n_lstm: int = 256,
+        reuse: bool = False,
+        layers: Optional[Sequence[int]] = None,
+        net_arch: Optional[Sequence[Any]] = None,
+        act_fun: Callable[[tf.Tensor], tf.Tensor] = tf.tanh,
+        cnn_extractor: Any = nature_cnn,
+        layer_norm: bool = False,
+        feature_extraction: str = "cnn",
+        **kwargs: Any,
+    ) -> None:
+        scale = feature_extraction == "cnn"
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, (2 * n_lstm,), reuse, scale)
+        settings = {"layers": layers, "net_arch": net_arch, "act_fun": act_fun, "cnn_extractor": cnn_extractor}
+        settings |= {"n_lstm": n_lstm, "layer_norm": layer_norm, "feature_extraction": feature_extraction}
+        self._keep_recipe(LstmPolicy, **settings, **kwargs)
+        extractor = _extractor(feature_extraction, cnn_extractor, kwargs)
+        widths, prefix = _layer_widths(layers, net_arch), "shared_fc"
+        if net_arch is None:
+            net_arch, prefix = [*(widths if extractor is None else ()), LSTM], "pi_fc"
+        architecture, lstm = parse_net_arch(net_arch, recurrent=True), Lstm("lstm1", n_lstm, layer_norm)
+        self.network = KerasActorCritic(self.ob_space, self.pdtype, architecture, act_fun, extractor, lstm, prefix)
+
+
+def _extractor(feature_extraction: str, cnn_extractor: Any, options: dict[str, Any]) -> Optional[Any]:
+    if feature_extraction == "cnn":
+        return make_extractor(cnn_extractor, options)
+    refuse_unknown(options)
+    return None
+
+
+def _layer_widths(layers: Optional[Sequence[int]], net_arch: Optional[Sequence[Any]]) -> Sequence[int]:
+    if layers is not None and net_arch is not None:
+        warnings.warn("The policy got both net_arch and layers, and ignores layers.", stacklevel=3)
+    return _DEFAULT_LAYERS if layers is None else layers
+
+
+class MlpPolicy(FeedForwardPolicy):
+    """Two tanh towers of 64, 64."""
+
+    __init__ = functools.partialmethod(FeedForwardPolicy.__init__, feature_extraction="mlp")
+
+
+class CnnPolicy(FeedForwardPolicy):
+    """The Nature CNN, shared by both heads."""
+
+
+class MlpLstmPolicy(LstmPolicy):
+    """Shared layers of 64, 64, then an LSTM."""
+
+    __init__ = functools.partialmethod(LstmPolicy.__init__, feature_extraction="mlp")
+
+
+class MlpLnLstmPolicy(LstmPolicy):
+    """Shared layers of 64, 64, then an LSTM with layer normalization."""
+
+    __init__ = functools.partialmethod(LstmPolicy.__init__, feature_extraction="mlp", layer_norm=True)
+
+
+class CnnLstmPolicy(LstmPolicy):
+    """The Nature CNN, then an LSTM."""
+
+
+class CnnLnLstmPolicy(LstmPolicy):
+    """The Nature CNN, then an LSTM with layer normalization."""
+
+    __init__ = functools.partialmethod(LstmPolicy.__init__, layer_norm=True)
+
+
+for _policy in (MlpPolicy, CnnPolicy, MlpLstmPolicy, MlpLnLstmPolicy, CnnLstmPolicy, CnnLnLstmPolicy):
+    register_policy(_policy.__name__, _policy)

@@ -1,0 +1,88 @@
+"""What the policies of all algorithms share, and their lookup by name."""
+
+import functools
+from typing import Any, Optional
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.common.networks.features import observation_dtype
+from baselines_tf2.common.spaces import to_gymnasium
+
+_REGISTRY: dict[type, dict[str, type]] = {}
+
+
+class BasePolicy:
+    """A network together with its spaces. It takes batches of any size.
+
+    ``sess``, ``n_env``, ``n_steps``, ``n_batch`` and ``reuse`` keep their places for the sake of old subclasses.
+
+    :param scale: whether Box observations are mapped onto ``[0, 1]``.
+    """
+
+    recurrent = False
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int],
+        n_steps: Optional[int],
+        n_batch: Optional[int],
+        reuse: bool = False,
+        scale: bool = False,
+        obs_phs: Optional[Any] = None,
+        add_action_ph: bool = False,
+    ) -> None:
+        self.sess, self.reuse, self.scale = sess, reuse, scale
+        self.n_env, self.n_steps, self.n_batch = n_env, n_steps, n_batch
+        self.ob_space, self.ac_space = to_gymnasium(ob_space), to_gymnasium(ac_space)
+        self.ob_dtype = observation_dtype(self.ob_space)
+        #: The library's class with the arguments that it got, if that is all there is to this policy.
+        self.recipe: Optional[functools.partial] = None
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the action space is ``Discrete``."""
+        return isinstance(self.ac_space, spaces.Discrete)
+
+    @property
+    def initial_state(self) -> Optional[np.ndarray]:
+        """The recurrent state at the start of an episode, a row for each env, or None."""
+        return None
+
+    def step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> Any:
+        """Choose actions for a batch of observations."""
+        raise NotImplementedError
+
+    def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> Any:
+        """The parameters of the action distribution for a batch of observations."""
+        raise NotImplementedError
+
+    def _keep_recipe(self, library_class: type, **arguments: Any) -> None:
+        """Record how to rebuild this policy without the user's subclass, if that adds nothing but a constructor."""
+        subclasses = [cls for cls in type(self).__mro__ if cls not in library_class.__mro__]
+        if all(name.startswith("__") for cls in subclasses for name in vars(cls)):
+            self.recipe = functools.partial(library_class, **arguments)
+
+
+def _family(policy: type) -> type:
+    """The direct subclass of ``BasePolicy`` that a policy derives from."""
+    family = next((cls for cls in getattr(policy, "__mro__", ()) if BasePolicy in cls.__bases__), None)
+    if family is None:
+        raise TypeError(f"{policy!r} is not a policy class. Derive it from one, such as FeedForwardPolicy.")
+    return family
+
+
+def register_policy(name: str, policy: type) -> None:
+    """Let the algorithms of the policy's family find it by name. Registering a name again replaces its policy."""
+    _REGISTRY.setdefault(_family(policy), {})[name] = policy
+
+
+def get_policy_from_name(base_policy_type: type, name: str) -> type:
+    """The policy registered under a name, in the family of ``base_policy_type``."""
+    known = _REGISTRY.get(base_policy_type, {})
+    if name not in known:
+        raise ValueError(f"Unknown policy {name!r}. Choose one of {', '.join(known)}, or add it with register_policy.")
+    return known[name]

@@ -1,0 +1,207 @@
+"""The one collector of on-policy experience."""
+
+import abc
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common.callbacks import as_callback
+from baselines_tf2.common.returns import generalized_advantages
+from baselines_tf2.common.rollout import Rollout
+from baselines_tf2.common.stepper import Stepper, action_converter
+from baselines_tf2.common.training_run import Budget, LiveLocals, TrainingRun
+from baselines_tf2.common.vec_env import as_vec_env, terminal_observation
+
+
+class AbstractEnvRunner(abc.ABC):
+    """The base of users' own collectors. It resets the env and holds ``obs``, ``states`` and ``dones``."""
+
+    def __init__(self, *, env: Any, model: Any, n_steps: int) -> None:
+        self.env, self.model, self.n_steps = as_vec_env(env), model, n_steps
+        self.n_envs = self.env.num_envs
+        self.batch_ob_shape = (self.n_envs * n_steps, *self.env.observation_space.shape)
+        self.callback: Optional[Any] = None
+        self.continue_training = True
+        self._begin()
+
+    def _begin(self) -> None:
+        self.obs = np.array(self.env.reset(), self.env.observation_space.dtype)
+        self._forget()
+
+    def _forget(self) -> None:
+        state = self.model.initial_state
+        self.states = None if state is None else np.zeros((self.n_envs, *state.shape[1:]), np.float32)
+        self.dones = np.zeros(self.n_envs, bool)
+
+    def run(self, callback: Optional[Any] = None) -> Any:
+        """Collect ``n_steps`` steps, in the algorithm's old form. ``continue_training`` says if they are complete."""
+        self.callback, self.continue_training = callback, True
+        return self._run()
+
+    @abc.abstractmethod
+    def _run(self) -> Any:
+        """Do the work of :meth:`run`."""
+
+
+class Runner(AbstractEnvRunner):
+    """Collects rollouts. It owns the last observation, the recurrent state and the masks from one to the next."""
+
+    def _begin(self) -> None:
+        """The env is reset only when the first rollout starts."""
+        self.stepper = Stepper(self.env, self.model.episodes)
+        self._to_env = action_converter(self.env.action_space)
+        self._forget()
+
+    @property
+    def obs(self) -> Optional[np.ndarray]:
+        """The observations that the next step acts on."""
+        return self.stepper.observations
+
+    @obs.setter
+    def obs(self, observations: np.ndarray) -> None:
+        self.stepper.observations = np.asarray(observations)
+
+    def take_up(self) -> None:
+        """Start a series of rollouts, from where the last one ended if the env is still there."""
+        if self.stepper.take_up():
+            self._forget()
+
+    def collect(self, run: TrainingRun) -> Optional[Rollout]:
+        """Take ``n_steps`` steps in every env. Return None if the callback stops the training."""
+        model, stepper, callback, writer = self.model, self.stepper, run.callback, run.writer
+        policy, stride = model.act_model, model.timesteps_per_step
+        recurrent = self.states is not None
+        # A call that enters TensorFlow anyway can also bring the values, which saves the update a pass.
+        assess = not recurrent and not policy.actor.act.in_numpy
+        act = policy.actor.act_and_assess if assess else policy.actor.act
+        rollout = self._empty_rollout(assess)
+        noise = policy.pdtype.noise(model.np_random, (self.n_steps, self.n_envs))
+        observations, starts = rollout.observations, rollout.starts
+        stepper.episodes.fresh = []
+        view = None if callback is None else self._show(run.locals, rollout)
+        for step in range(self.n_steps):
+            observations[step], starts[step] = stepper.observations, self.dones
+            state = self.states
+            if recurrent:
+                actions, self.states = act(observations[step], state, starts[step], noise[step])
+            elif assess:
+                actions, rollout.values[step], rollout.log_probs[step] = act(observations[step], noise[step])
+            else:
+                (actions,) = act(observations[step], noise[step])
+            rollout.actions[step] = actions
+            clipped = self._to_env(actions)
+            model.num_timesteps += stride
+            rewards, self.dones, infos, ended = stepper.step(clipped, writer, model.num_timesteps)
+            if ended and rollout.truncated is not None:
+                self._note_time_limits(rollout, step, ended, infos)
+            if view is not None:
+                view.states.append(state)
+                run.locals.set(actions=actions, clipped_actions=clipped, rewards=rewards, dones=self.dones, infos=infos)
+                callback.update_locals(run.locals)
+                if not callback.on_step():
+                    return None
+            rollout.rewards[step] = rewards  # after the callback, which may have reshaped them in place
+        observations[-1], starts[-1] = stepper.observations, self.dones
+        return rollout
+
+    def _empty_rollout(self, assess: bool) -> Rollout:
+        policy, size = self.model.act_model, (self.n_steps, self.n_envs)
+        rollout = Rollout(
+            observations=np.empty((self.n_steps + 1, self.n_envs, *policy.ob_space.shape), policy.ob_dtype),
+            starts=np.empty((self.n_steps + 1, self.n_envs), np.float32),
+            actions=np.empty((*size, *policy.pdtype.sample_shape()), _action_dtype(policy)),
+            rewards=np.empty(size, np.float32),
+            state=self.states,
+        )
+        if assess:
+            rollout.values, rollout.log_probs = np.empty(size, np.float32), np.empty(size, np.float32)
+        if self.model.bootstrap_truncated:
+            rollout.truncated = np.zeros(size, np.float32)
+            rollout.final_observations = np.zeros_like(rollout.observations[1:])
+        return rollout
+
+    def _note_time_limits(self, rollout: Rollout, step: int, ended: Sequence[int], infos: Sequence[dict]) -> None:
+        for index in ended:
+            if infos[index].get("TimeLimit.truncated"):
+                rollout.truncated[step, index] = 1
+                rollout.final_observations[step, index] = terminal_observation(self.env, infos[index])
+
+    def _show(self, locals_: LiveLocals, rollout: Rollout) -> "RolloutView":
+        view = self._view = RolloutView(self, rollout)
+        locals_.providers.update(view.providers())
+        locals_.providers.update(self.model.step_aliases(locals_))
+        return view
+
+    def collect_alone(self) -> Optional["RolloutView"]:
+        """One rollout outside ``learn``, for the old ``run``."""
+        callback = as_callback(self.callback)
+        run = TrainingRun(self.model, Budget(self.n_steps * self.n_envs), callback, None)
+        if callback.model is None:
+            callback.init_callback(self.model)
+        if callback.locals is None:
+            callback.on_training_start(run.locals, {})
+        self.take_up()
+        self.continue_training = self.collect(run) is not None
+        self.stepper.put_down()
+        return self._view if self.continue_training else None
+
+    def _run(self) -> Optional[Rollout]:
+        view = self.collect_alone()
+        return None if view is None else view.rollout
+
+
+def _action_dtype(policy: Any) -> type:
+    return np.int32 if policy.pdtype.sample_dtype().is_integer else np.float32
+
+
+class RolloutView:
+    """What Stable Baselines computed at every step, worked out for a rollout only when somebody asks."""
+
+    def __init__(self, runner: Runner, rollout: Rollout) -> None:
+        self.rollout = rollout
+        #: The recurrent state before each step taken so far.
+        self.states: list[Optional[np.ndarray]] = []
+        self._runner, self._actor = runner, runner.model.act_model.actor
+        self.values_at = functools.cache(lambda step: self._actor.values(*self._inputs(step))[0])
+        self.probabilities_at = functools.cache(lambda step: self._actor.probabilities(*self._inputs(step))[0])
+        self.neglogp_at = functools.cache(self._neglogp)
+
+    def _inputs(self, step: int) -> list[np.ndarray]:
+        return self._actor.inputs(self.rollout.observations[step], self.states[step], self.rollout.starts[step])
+
+    def _neglogp(self, step: int) -> np.ndarray:
+        actions = self.rollout.actions[step]
+        actions = actions.astype(np.int64) if actions.dtype.kind == "i" else actions
+        return -self._actor.log_probs(*self._inputs(step), actions)[0]
+
+    def so_far(self, at: Callable[[int], np.ndarray]) -> np.ndarray:
+        """``[steps taken, envs, ...]``, from one of the ``*_at`` methods."""
+        return np.array([at(step) for step in range(len(self.states))])
+
+    def returns(self, gamma: float, lam: float) -> np.ndarray:
+        """``[time, envs]``, for a complete rollout: the values plus GAE."""
+        rollout, values = self.rollout, self.so_far(self.values_at)
+        inputs = self._actor.inputs(rollout.observations[-1], self._runner.states, rollout.starts[-1])
+        continues = 1 - rollout.starts[1:]
+        following = np.concatenate([values[1:], self._actor.values(*inputs)]) * continues
+        return values + generalized_advantages(rollout.rewards, values, following, continues, gamma, lam).numpy()
+
+    def providers(self) -> dict[str, Callable[[], Any]]:
+        """The callbacks' ``locals`` that are not at hand in the loop."""
+        rollout, runner, states = self.rollout, self._runner, self.states
+        return {
+            "obs": lambda: runner.obs,
+            "states": lambda: runner.states,
+            "ep_infos": lambda: runner.stepper.episodes.fresh,
+            "values": lambda: self.values_at(len(states) - 1) if states else None,
+            "neglogpacs": lambda: self.neglogp_at(len(states) - 1) if states else None,
+            "mb_obs": lambda: rollout.observations[: len(states)],
+            "mb_actions": lambda: rollout.actions[: len(states)],
+            "mb_rewards": lambda: rollout.rewards[: len(states)],
+            "mb_dones": lambda: rollout.starts[: len(states)].astype(bool),
+            "mb_values": lambda: self.so_far(self.values_at),
+            "mb_neglogpacs": lambda: self.so_far(self.neglogp_at),
+            "mb_states": lambda: rollout.state,
+        }

@@ -1,0 +1,43 @@
+"""Trace a function once and call it without ``tf.function``'s argument handling.
+
+That handling costs about 200 µs a call, more than a small update's arithmetic. This is the one module that uses
+TensorFlow's internals to go round it, and the reason why ``setup.py`` names one minor version of TensorFlow.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from baselines_tf2.engine.backend import tf
+
+# isort: split
+from tensorflow.python.eager import context
+from tensorflow.python.framework import ops
+
+
+def to_tensor(array: np.ndarray) -> tf.Tensor:
+    """An eager tensor of the array, even while a graph is being built. It may share the array's memory."""
+    context.ensure_initialized()
+    return ops.EagerTensor(array, context.context().device_name)
+
+
+class TracedFunction:
+    """A function from a flat list of tensors to a flat list of tensors, as a graph.
+
+    :param jit_compile: whether XLA compiles the graph, on its first call.
+    """
+
+    def __init__(
+        self, function: Callable[..., Sequence[tf.Tensor]], specs: Sequence[tf.TensorSpec], jit_compile: bool = False
+    ) -> None:
+        with tf.init_scope():
+            traced = tf.function(lambda *args: list(function(*args)), jit_compile=jit_compile, autograph=False)
+            self._concrete = traced.get_concrete_function(*specs)
+        self.graph: tf.Graph = self._concrete.graph
+        self._name = self._concrete.name
+        self._captured = list(self._concrete.captured_inputs)
+        self._n_outputs = len(self.graph.outputs)
+
+    def __call__(self, arguments: list[tf.Tensor]) -> list[tf.Tensor]:
+        """Run the graph on eager tensors that fit the specs; nothing checks that they do."""
+        return context.context().call_function(self._name, arguments + self._captured, self._n_outputs)

@@ -1,0 +1,172 @@
+"""NumPy equivalents of the simple TensorFlow operations."""
+
+from collections.abc import Callable
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.engine.backend import tf
+
+Kernel = Callable[..., Any]
+
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_SELU_SCALE, _SELU_ALPHA = np.float32(1.0507009873554805), np.float32(1.6732632423543772)
+
+
+def _softmax(x: np.ndarray) -> np.ndarray:
+    exponentials = np.exp(x - x.max(axis=-1, keepdims=True))
+    return exponentials / exponentials.sum(axis=-1, keepdims=True)
+
+
+def _elu(x: np.ndarray, alpha: np.float32 = _ONE) -> np.ndarray:
+    return np.where(x > 0, x, alpha * np.expm1(np.minimum(x, _ZERO)))
+
+
+_PLAIN: dict[str, Kernel] = {
+    "Abs": np.abs,
+    "Add": np.add,
+    "AddV2": np.add,
+    "BroadcastTo": np.broadcast_to,
+    "ConcatV2": lambda *args: np.concatenate(args[:-1], axis=args[-1]),
+    "Elu": _elu,
+    "Exp": np.exp,
+    "ExpandDims": lambda x, axis: np.expand_dims(x, int(axis)),
+    "Greater": np.greater,
+    "Less": np.less,
+    "Log": np.log,
+    "Maximum": np.maximum,
+    "Minimum": np.minimum,
+    "Mul": np.multiply,
+    "Neg": np.negative,
+    "RealDiv": np.divide,
+    "Relu": lambda x: np.maximum(x, _ZERO),
+    "Reshape": lambda x, shape: x.reshape(shape),
+    "Rsqrt": lambda x: _ONE / np.sqrt(x),
+    "SelectV2": np.where,
+    "Selu": lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA),
+    "Shape": lambda x: np.array(x.shape, np.int32),
+    "Sigmoid": lambda x: _HALF * np.tanh(_HALF * x) + _HALF,  # unlike 1 / (1 + exp(-x)), this cannot overflow
+    "Softmax": _softmax,
+    "Softplus": lambda x: np.logaddexp(x, _ZERO),
+    "Sqrt": np.sqrt,
+    "Square": np.square,
+    "SquaredDifference": lambda x, y: np.square(x - y),
+    "Sub": np.subtract,
+    "Tanh": np.tanh,
+    "ZerosLike": np.zeros_like,
+}
+_REDUCTIONS = {"Max": np.ndarray.max, "Mean": np.ndarray.mean, "Min": np.ndarray.min, "Sum": np.ndarray.sum}
+
+
+def _constant_input(op: tf.Operation, index: int) -> Any:
+    value = tf.get_static_value(op.inputs[index])
+    if value is None:
+        raise NotImplementedError(f"{op.type} with a computed argument")
+    return value.tolist()
+
+
+def _mat_mul(op: tf.Operation) -> Kernel:
+    if not op.get_attr("transpose_a") and not op.get_attr("transpose_b"):
+        return np.ndarray.dot
+    order_a, order_b = ((1, 0) if op.get_attr(flag) else (0, 1) for flag in ("transpose_a", "transpose_b"))
+    return lambda a, b: a.transpose(order_a).dot(b.transpose(order_b))
+
+
+def _bias_add(op: tf.Operation) -> Kernel:
+    if op.get_attr("data_format") != b"NHWC":
+        raise NotImplementedError("BiasAdd with channels first")
+    return np.add
+
+
+def _cast(op: tf.Operation) -> Kernel:
+    dtype = op.outputs[0].dtype.as_numpy_dtype
+    return lambda x: x.astype(dtype)
+
+
+def _arg_max(op: tf.Operation) -> Kernel:
+    axis, dtype = _constant_input(op, 1), op.outputs[0].dtype.as_numpy_dtype
+    return lambda x, _: x.argmax(axis).astype(dtype, copy=False)
+
+
+def _leaky_relu(op: tf.Operation) -> Kernel:
+    alpha = np.float32(op.get_attr("alpha"))
+    return lambda x: np.where(x > 0, x, alpha * x)
+
+
+def _one_hot(op: tf.Operation) -> Kernel:
+    if op.get_attr("axis") != -1:
+        raise NotImplementedError("OneHot on another axis than the last")
+    classes = np.arange(_constant_input(op, 1))
+    return lambda x, _, on, off: np.where(x[..., None] == classes, on, off)
+
+
+def _pack(op: tf.Operation) -> Kernel:
+    axis = op.get_attr("axis")
+    return lambda *arrays: np.stack(arrays, axis)
+
+
+def _squeeze(op: tf.Operation) -> Kernel:
+    axes = tuple(op.get_attr("squeeze_dims")) or None
+    return lambda x: x.squeeze(axes)
+
+
+def _reduce(op: tf.Operation) -> Kernel:
+    reduce, keep = _REDUCTIONS[op.type], op.get_attr("keep_dims")
+    axes, dtype = tuple(np.atleast_1d(_constant_input(op, 1)).tolist()), op.outputs[0].dtype.as_numpy_dtype
+    return lambda x, _: np.asarray(reduce(x, axes, keepdims=keep), dtype)
+
+
+def _strided_slice(op: tf.Operation) -> Kernel:
+    def flagged(mask: str, position: int) -> bool:
+        return bool(op.get_attr(f"{mask}_mask") >> position & 1)
+
+    def entry(position: int, start: int, stop: int, stride: int) -> Any:
+        for mask, value in (("ellipsis", ...), ("new_axis", None), ("shrink_axis", start)):
+            if flagged(mask, position):
+                return value
+        return slice(None if flagged("begin", position) else start, None if flagged("end", position) else stop, stride)
+
+    bounds = zip(*(_constant_input(op, index) for index in (1, 2, 3)), strict=True)
+    index = tuple(entry(position, *bound) for position, bound in enumerate(bounds))
+    return lambda x, *_: x[index]
+
+
+def _piece(tensor: tf.Tensor) -> Kernel:
+    """One output of an operation that cuts its input up."""
+    op, position = tensor.op, tensor.value_index
+    data = 1 if op.type == "Split" else 0
+    if op.type == "Unpack":
+        axis, part = op.get_attr("axis"), position
+    else:
+        axis = _constant_input(op, 0 if op.type == "Split" else 2)
+        sizes = [output.shape[axis] for output in op.outputs[: position + 1]]
+        if None in sizes:
+            raise NotImplementedError(f"{op.type} into pieces of unknown size")
+        part = slice(sum(sizes[:-1]), sum(sizes))
+    index = (slice(None),) * (axis % op.inputs[data].shape.rank) + (part,)
+    return lambda *args: args[data][index]
+
+
+_CONFIGURED: dict[str, Callable[[tf.Operation], Kernel]] = {
+    "ArgMax": _arg_max,
+    "BiasAdd": _bias_add,
+    "Cast": _cast,
+    "LeakyRelu": _leaky_relu,
+    "MatMul": _mat_mul,
+    "OneHot": _one_hot,
+    "Pack": _pack,
+    "Squeeze": _squeeze,
+    "StridedSlice": _strided_slice,
+    **dict.fromkeys(_REDUCTIONS, _reduce),
+}
+
+
+def kernel_for(tensor: tf.Tensor) -> Optional[Kernel]:
+    """A function that computes the tensor from the values of its operation's inputs, or None if there is none."""
+    op = tensor.op
+    try:
+        if op.type in ("Split", "SplitV", "Unpack"):
+            return _piece(tensor)
+        return _CONFIGURED[op.type](op) if op.type in _CONFIGURED else _PLAIN.get(op.type)
+    except NotImplementedError:
+        return None

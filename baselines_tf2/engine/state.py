@@ -1,0 +1,78 @@
+"""Everything that a model's updates change, and the updates as checked transactions on it."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Arrays, CompiledFunction, Tensors
+from baselines_tf2.engine.dispatch import to_tensor
+from baselines_tf2.engine.weights import Weights
+
+_FINITE = "finite"
+
+
+class NonFiniteError(FloatingPointError, ValueError):
+    """Training met NaN or infinity. The model keeps the weights that it had before."""
+
+
+class TrainingState:
+    """Groups of weights, in the order of the model's parameters, and slots such as an optimizer's.
+
+    Groups and slots share one namespace, and reach an update as one flat tensor each.
+    """
+
+    def __init__(self, weights: Mapping[str, Weights], slots: Mapping[str, np.ndarray]) -> None:
+        self.weights = dict(weights)
+        self.slots = {name: to_tensor(array) for name, array in slots.items()}
+
+    def tensors(self) -> Tensors:
+        """The current value of every group and slot."""
+        return {name: group.tensor for name, group in self.weights.items()} | self.slots
+
+    def replace(self, values: Mapping[str, Any]) -> None:
+        """Set some groups and slots, from flat eager tensors or arrays."""
+        for name, value in values.items():
+            tensor = to_tensor(value.copy()) if isinstance(value, np.ndarray) else value
+            if name in self.weights:
+                self.weights[name].tensor = tensor
+            else:
+                self.slots[name] = tensor
+
+    def flush(self) -> None:
+        """Bring the variables of every group up to date."""
+        for group in self.weights.values():
+            group.flush()
+
+    def compile(self, function: Callable[..., tuple[Tensors, Tensors]], jit_compile: bool) -> Callable[..., Arrays]:
+        """Make ``update(inputs, **static) -> outputs`` from a pure function, as in :class:`CompiledFunction`.
+
+        The function returns only the part of the state that it changed. If that, or an output with ``loss`` in its
+        name, is not finite, the update raises :class:`NonFiniteError` and changes nothing.
+        """
+        checked: list[str] = []
+
+        def check(state: Tensors, inputs: Tensors, **static: Hashable) -> tuple[Tensors, Tensors]:
+            changed, outputs = function(state, inputs, **static)
+            watched = {name: x for name, x in outputs.items() if "loss" in name}
+            watched |= {f"new {name}": x for name, x in changed.items()}
+            checked[:] = watched
+            finite = [tf.reduce_all(tf.math.is_finite(x)) for x in watched.values()]
+            return changed, {**outputs, _FINITE: tf.stack(finite or [True])}
+
+        compiled = CompiledFunction(check, jit_compile)
+
+        def update(inputs: Mapping[str, Any], **static: Hashable) -> Arrays:
+            changed, outputs = compiled(self.tensors(), inputs, **static)
+            finite = outputs.pop(_FINITE)
+            if not finite.all():
+                faults = ", ".join(name for name, good in zip(checked, finite, strict=False) if not good)
+                raise NonFiniteError(
+                    f"the update gave non-finite values for: {faults}. "
+                    "Lower the learning rate, or scale the observations and rewards with VecNormalize."
+                )
+            self.replace(changed)
+            return outputs
+
+        return update

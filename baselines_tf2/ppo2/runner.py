@@ -1,0 +1,30 @@
+"""PPO2's rollouts in their old form, for scripts that call ``runner.run()`` themselves."""
+
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common import runners
+
+
+def swap_and_flatten(arr: np.ndarray) -> np.ndarray:
+    """From ``[time, envs, ...]`` to ``[envs * time, ...]``."""
+    return np.swapaxes(arr, 0, 1).reshape(-1, *arr.shape[2:])
+
+
+class Runner(runners.Runner):
+    """``run`` gives observations, returns, masks, actions, values, neglogps, states, episodes and rewards."""
+
+    def __init__(self, *, env: Any, model: Any, n_steps: int, gamma: float, lam: float) -> None:
+        super().__init__(env=env, model=model, n_steps=n_steps)
+        self.gamma, self.lam = gamma, lam
+
+    def _run(self) -> list[Optional[Any]]:
+        view = self.collect_alone()
+        if view is None:
+            return [None] * 9
+        rollout = view.rollout
+        columns = [rollout.observations[:-1], view.returns(self.gamma, self.lam), rollout.starts[:-1] > 0]
+        columns += [rollout.actions, view.so_far(view.values_at), view.so_far(view.neglogp_at)]
+        episodes = self.stepper.episodes.fresh
+        return [*map(swap_and_flatten, columns), rollout.state, episodes, swap_and_flatten(rollout.rewards)]
