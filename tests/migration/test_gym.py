@@ -188,3 +188,21 @@ def test_the_logger_has_a_threshold(capsys, monkeypatch):
     gym.logger.set_level(gym.logger.INFO)
     gym.logger.info("%d steps", 3)
     assert capsys.readouterr().out == "INFO: 3 steps\n"
+
+
+def test_the_old_viewer_draws_transformed_shapes_with_y_upwards():
+    pytest.importorskip("pygame")
+    from baselines_tf2.migration.gym.envs.classic_control import rendering
+
+    viewer = rendering.Viewer(100, 100)
+    viewer.set_bounds(-5, 5, -5, 5)
+    pole = rendering.Compound([rendering.make_capsule(4, 1)])
+    pole.set_color(1, 0, 0)
+    pole.add_attr(rendering.Transform(rotation=np.pi / 2))  # it now points up,
+    pole.add_attr(rendering.Transform(translation=(np.array([3.0]), 0)))  # from column 80 of row 50
+    viewer.add_geom(pole)
+    viewer.draw_line((-5, -3), (5, -3), color=(0, 0, 1), linewidth=5)
+    first, second = (viewer.render(return_rgb_array=True) for _ in range(2))
+    red, blue, white = [255, 0, 0], [0, 0, 255], [255] * 3
+    assert first[[20, 70, 80], 80].tolist() == [red, white, blue]
+    assert second[[20, 70, 80], 80].tolist() == [red, white, white]

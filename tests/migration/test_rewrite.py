@@ -75,7 +75,7 @@ def test_files_keep_their_encoding_and_line_ends(head, encoding, line_end):
     [
         ("import gym\ngym.make('Hopper-v2')", "gymnasium[mujoco]"),
         ("import gym\ngym.vector.make('CartPole-v1')", "gym.vector is not supplied. Use make_vec_env"),
-        ("\nfrom gym.envs.classic_control import rendering", "pygame"),
+        ("\nfrom gym.envs.algorithmic import CopyEnv", "gym.envs.algorithmic is not supplied"),
         ("import tensorflow as tf\ntf.contrib.slim.conv2d(x)", "tf.contrib.slim is not supplied"),
         ("import tensorflow as tf\nx = tf.placeholder(tf.float32)", "tf.Graph()"),
         ("\nfrom stable_baselines.common.mpi_adam import MpiAdam", "stable_baselines.common.mpi_adam is not"),

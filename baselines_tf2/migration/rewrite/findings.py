@@ -87,7 +87,7 @@ class _Inspector(cst.CSTVisitor):
 
     def _check_name(self, node: cst.CSTNode, dotted: str) -> None:
         reason = _why_missing(dotted) if is_within(dotted, "baselines_tf2") else None
-        if reason:
+        if reason and all(reason != finding.text for finding in self.findings):
             self._note(node, reason)
 
     def _check_import(self, node: cst.CSTNode, dotted: str) -> None:

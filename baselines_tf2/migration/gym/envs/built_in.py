@@ -102,13 +102,9 @@ class _Mirror(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         family, dot, rest = fullname.removeprefix(_ENVS + ".").partition(".")
         if not fullname.startswith(_ENVS + ".") or family not in _FAMILIES or "." in rest:
             return None
-        if rest == "rendering":
-            raise ImportError(
-                "gym's pyglet viewer, classic_control.rendering, is gone. Draw the frame in render() with pygame or "
-                "matplotlib, or do not call render().",
-                name=fullname,
-            )
-        source = _FAMILIES[family] + dot + rest
+        source = (
+            f"{_ENVS}.drawing" if (family, rest) == ("classic_control", "rendering") else _FAMILIES[family] + dot + rest
+        )
         found = importlib.util.find_spec(source)
         return found and ModuleSpec(fullname, self, loader_state=source, is_package=True)
 
