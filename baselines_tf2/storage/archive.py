@@ -28,6 +28,8 @@ class Archive:
         self.limit = UNPACKED_ALLOWANCE + UNPACKED_RATIO * file.seek(0, io.SEEK_END) if limit is None else limit
         self._zip = zipfile.ZipFile(file)
         members = self._zip.infolist()
+        if members and members[0].header_offset:  # with its end gone, a model passes for the .npz file inside it
+            raise ValueError("its table of contents is missing")
         size = sum(member.file_size for member in members)
         if size > self.limit:
             raise LimitError(f"it unpacks to {size:,} bytes, over the limit of {self.limit:,} for a file of its size")

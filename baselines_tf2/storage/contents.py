@@ -1,12 +1,13 @@
 """What a model file holds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Optional
 
 import numpy as np
 
 from baselines_tf2.storage.legacy.parameter_lists import name_arrays
+from baselines_tf2.storage.limits import MAX_UNBACKED_WIDTH, LimitError
 from baselines_tf2.storage.programs import summarize_schedule
 from baselines_tf2.storage.records import Partial, Record, describe, reference_of
 
@@ -16,6 +17,20 @@ _NOT_HYPERPARAMETERS = ("policy", "policy_recipe", "expert_dataset")
 def holds_schedule(key: str) -> bool:
     """Whether a callable under this key is a function of the progress remaining."""
     return not key.startswith(("policy", "model_class")) and not key.endswith(("noise", "dataset", "env", "strategy"))
+
+
+def _widths(value: Any, inside: bool) -> Iterator[Any]:
+    """The numbers under the keywords that size a built-in policy."""
+    if isinstance(value, Partial):
+        yield from _widths(value.keywords, inside)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _widths(item, inside or key in ("net_arch", "layers", "n_lstm"))
+    elif isinstance(value, (list, tuple)):
+        for item in value:
+            yield from _widths(item, inside)
+    elif inside and isinstance(value, (int, float, np.number)):
+        yield value
 
 
 @dataclass
@@ -38,6 +53,14 @@ class ModelFile:
     arrays: list[np.ndarray]
     parameter_names: Optional[list[str]]
     state: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # A model builds its network before it compares the weights, so a made-up size would exhaust memory first.
+        widest = max((size for array in self.arrays if array.size for size in array.shape), default=0)
+        for key in ("policy", "policy_recipe", "policy_kwargs"):
+            for width in _widths(self.data.get(key), False):
+                if width > max(widest, MAX_UNBACKED_WIDTH):
+                    raise LimitError(f"its {key} declares a layer of {width:,} units, and none of its weights has one")
 
     @property
     def observation_space(self) -> Any:

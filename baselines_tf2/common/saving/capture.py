@@ -58,6 +58,8 @@ def _translate(code: CodeType) -> Code:
             value = code.co_consts[instruction.arg or 0]
         elif instruction.opname == "BINARY_OP":
             value = instruction.argrepr.rstrip("=")
+        elif instruction.opname == "FORMAT_VALUE":
+            value = instruction.arg
         elif isinstance(value, CodeType):
             value = _translate(value)
         operations.append(Operation(instruction.offset, instruction.opname, value))

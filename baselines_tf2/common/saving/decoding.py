@@ -14,6 +14,7 @@ from baselines_tf2.common.saving import tensorflow_names
 from baselines_tf2.common.saving.lookup import Bases, find_users, library_object
 from baselines_tf2.common.saving.schedules import load_schedule
 from baselines_tf2.storage.contents import holds_schedule
+from baselines_tf2.storage.legacy.keys import SCHEDULE_KEYS
 from baselines_tf2.storage.records import (
     PACKAGE,
     Instance,
@@ -91,15 +92,14 @@ class Loader:
         """Whether a record under a key that could hold a schedule is plainly something else."""
         if self._key.endswith("_space") or isinstance(stored, Member):
             return True
-        return (
-            isinstance(stored, Instance)
-            and self._key not in ("learning_rate", "cliprange", "cliprange_vf")
-            and (isinstance(stored.cls, Reference))
-        )
+        named = isinstance(stored.cls if isinstance(stored, Instance) else stored, Reference)
+        return named and self._key not in SCHEDULE_KEYS
 
     def _value(self, stored: Any, slot: str, base: Optional[Bases] = None) -> Any:
         """Rebuild a value that lies under the key or keyword ``slot``."""
         if isinstance(stored, dict):
+            if self._safe and "class_name" in stored and not tensorflow_names.is_builtin(stored):
+                raise self._unavailable(stored, "Keras could take for the name of code to load", trust_helps=True)
             return {key: self._value(item, str(key)) for key, item in stored.items()}
         if isinstance(stored, deque):
             return deque((self._value(item, slot) for item in stored), stored.maxlen)

@@ -68,7 +68,8 @@ class StoredModel:
             )
         if self.algorithm not in names:
             raise ValueError(
-                f"{self.file.name} is a model of {self.algorithm}, not of {names[0]}. Load it with {self.algorithm}.load."
+                f"{self.file.name} is a model of {self.algorithm}, not of {names[0]}. "
+                f"Load it with {self.algorithm}.load."
             )
 
     def keys(self) -> list[str]:
@@ -78,7 +79,7 @@ class StoredModel:
     def get(self, key: str, base: Optional[Bases] = None) -> Any:
         """The live value of a key, or None if the file lacks it.
 
-        :param base: what a stored class or instance must derive from. Policies, noise and ``model_class`` have defaults.
+        :param base: what a stored class or instance must derive from. By default this follows from the key.
         """
         if key in self._custom:
             return self._custom[key]

@@ -1,6 +1,7 @@
 """Schedules in model files: exact programs where possible, samples otherwise."""
 
 import pickle
+import sys
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Optional
@@ -10,15 +11,15 @@ import numpy as np
 
 from baselines_tf2.common import schedules
 from baselines_tf2.common.saving.capture import Interpreted, capture
-from baselines_tf2.common.saving.lookup import find_users, library_object
+from baselines_tf2.common.saving.lookup import find_users, is_users_module, library_object
 from baselines_tf2.common.saving.sampling import sample, undisturbed
 from baselines_tf2.storage.codec import Encoder
 from baselines_tf2.storage.programs import ProgramError, constant_value, evaluate, summarize_schedule
+from baselines_tf2.storage.programs.primitives import StatefulError
 from baselines_tf2.storage.records import Opaque, Reference, describe
 
 _SAVE_PROBES = (*np.linspace(1.0, 0.0, 16, endpoint=False).tolist(), 0.9371, 0.6113, 0.3337, 0.0191, 1e-4)
 _LOAD_PROBES = (1.0, 0.75, 0.5, 0.25, 1e-3)
-_STATEFUL = "keeps state"
 
 
 class StoredSchedule(Interpreted):
@@ -63,22 +64,26 @@ def store_schedule(schedule: Callable[[float], Any]) -> Optional[Any]:
             # The interpreter got through, so these calls change nothing.
             if values == [np.asarray(schedule(progress)).item() for progress in _SAVE_PROBES]:
                 return program
+            stateful = False
         except Exception as error:  # the user's code
-            if _STATEFUL in str(error) and _is_shared_by_copies(schedule):
-                return None
-        return sample(_copy(schedule))
+            stateful = isinstance(error, StatefulError)
+        copy = _copy(schedule)
+        return None if copy is None and stateful else sample(copy or schedule)
 
 
-def _copy(schedule: Callable[[float], Any]) -> Callable[[float], Any]:
-    """A copy to sample, so that what the schedule records of its calls stays as it is."""
+def _copy(schedule: Callable[[float], Any]) -> Optional[Callable[[float], Any]]:
+    """A copy to sample, with its own globals, so that what the schedule records of its calls stays as it is."""
+    module = sys.modules.get(getattr(getattr(schedule, "func", schedule), "__module__", ""))
+    register = is_users_module(module) and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
+    if register:
+        cloudpickle.register_pickle_by_value(module)
     try:
         return pickle.loads(cloudpickle.dumps(schedule))
     except Exception:  # it holds something that cannot be pickled
-        return schedule
-
-
-def _is_shared_by_copies(schedule: Callable[[float], Any]) -> bool:
-    return _copy(schedule) is schedule
+        return None
+    finally:
+        if register:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def load_schedule(key: str, record: Any, custom_objects: Mapping[str, Any]) -> Any:

@@ -80,11 +80,17 @@ def store_layer(layer: Any, store_class: Callable[[type], Reference]) -> Optiona
     """A layer's configuration, or None if it has none or holds code. Its weights are among the model's parameters."""
     keras = backend().keras
     try:
-        config = json.loads(json.dumps(keras.saving.serialize_keras_object(layer)))
+        config = json.loads(json.dumps(keras.saving.serialize_keras_object(layer)), object_hook=_keras_activation)
         classes = {type(part).__name__: type(part) for part in layer._flatten_layers()}
         return Layer(config, [store_class(classes[name]) for name in sorted(set(_custom_names(config, Budget(), 0)))])
     except Exception:  # get_config is the user's code
         return None
+
+
+def _keras_activation(node: dict[str, Any]) -> Any:
+    """Replace an activation of TensorFlow, which Keras refuses to load, by the name of Keras' equal one."""
+    from_tensorflow = node.get("class_name") == "function" and str(node.get("module")).startswith("tensorflow.")
+    return node["config"] if from_tensorflow and Reference("keras.activations", node["config"]) in _allowed() else node
 
 
 def load_layer(record: Layer, find_class: Callable[[Reference], type]) -> Any:
@@ -100,14 +106,15 @@ def load_layer(record: Layer, find_class: Callable[[Reference], type]) -> Any:
 def _custom_names(config: Any, budget: Budget, depth: int) -> Iterator[str]:
     """The names in a configuration that are not allowed parts of Keras."""
     budget.visit(depth)
-    if isinstance(config, dict) and "class_name" in config and not _is_builtin(config):
+    if isinstance(config, dict) and "class_name" in config and not is_builtin(config):
         yield str(config.get("config") if config["class_name"] == "function" else config["class_name"])
     if isinstance(config, (dict, list, tuple)):
         for item in config.values() if isinstance(config, dict) else config:
             yield from _custom_names(item, budget, depth + 1)
 
 
-def _is_builtin(config: dict[str, Any]) -> bool:
+def is_builtin(config: dict[str, Any]) -> bool:
+    """Whether the top level of a Keras configuration names an allowed part of Keras."""
     name, module = config["class_name"], str(config.get("module"))
     if name in _TAGS:
         return True
@@ -132,7 +139,7 @@ def _without_homes(config: Any, custom: dict[str, type]) -> Any:
     if not isinstance(config, dict):
         return config
     result = {key: _without_homes(item, custom) for key, item in config.items() if key != "compile_config"}
-    if "class_name" in config and not _is_builtin(config):
+    if "class_name" in config and not is_builtin(config):
         result.update(module=None, registered_name=config["class_name"])
     elif "registered_name" in config:
         result["registered_name"] = config["config"] if config["class_name"] == "function" else config["class_name"]

@@ -6,6 +6,7 @@ from baselines_tf2.storage.codec import Encoder
 from baselines_tf2.storage.programs import constant_value
 from baselines_tf2.storage.records import PACKAGE, Partial, Reference
 
+SCHEDULE_KEYS = ("learning_rate", "cliprange", "cliprange_vf")
 # The first of these keys that a file has tells its algorithm.
 _TELLTALES = {
     "goal_selection_strategy": "HER",
@@ -48,7 +49,7 @@ def normalize_keys(stored: dict[str, Any], algorithm: Optional[str]) -> dict[str
     for key in ("observation_range", "return_range"):
         if isinstance(data.get(key), list):
             data[key] = tuple(data[key])
-    for key in ("learning_rate", "cliprange", "cliprange_vf"):
+    for key in SCHEDULE_KEYS:
         constant = constant_value(data.get(key))
         if constant is not None:
             data[key] = constant

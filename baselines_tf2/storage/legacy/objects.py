@@ -19,7 +19,6 @@ from baselines_tf2.storage.records import (
     Reference,
     reference_of,
 )
-
 from baselines_tf2.storage.spaces import KINDS, build_space
 
 _MOVED = {

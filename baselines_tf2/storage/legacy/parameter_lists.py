@@ -27,7 +27,7 @@ def name_arrays(
         name, shape = next(pair for pair in zip(order, shapes, strict=True) if tuple(expected[pair[0]]) != pair[1])
         problem = f"{name} has the shape {shape} in the file and {tuple(expected[name])} in the model"
     raise ValueError(
-        f"{source} does not fit the model: {problem}. Use the policy, policy_kwargs and spaces that it was trained with."
+        f"{source} does not fit the model: {problem}. Use the policy, policy_kwargs and spaces it was trained with."
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from baselines_tf2.storage.limits import MAX_CALL_DEPTH, MAX_STEPS
 from baselines_tf2.storage.programs import primitives
-from baselines_tf2.storage.programs.primitives import MAX_INTEGER, METHODS, ProgramError, Text
+from baselines_tf2.storage.programs.primitives import MAX_INTEGER, METHODS, ProgramError, StatefulError, Text
 from baselines_tf2.storage.records import Class, Function, Instance, Opaque, Partial, Reference, Table, describe
 
 
@@ -119,7 +119,7 @@ class _Machine:
 
     def _own(self, value: Any) -> Any:
         if id(value) not in self._created:
-            raise ProgramError("it keeps state from one call to the next")
+            raise StatefulError
         return value
 
     def _attribute(self, owner: Any, name: str) -> Any:
@@ -250,8 +250,7 @@ class _Machine:
             case "raise":
                 raise ProgramError("it raises an exception")
             case _:
-                stateful = str(operand).startswith("STORE")
-                raise ProgramError("it keeps state from one call to the next" if stateful else f"it uses {operand}")
+                raise StatefulError if str(operand).startswith("STORE") else ProgramError(f"it uses {operand}")
 
     def _operator(self, symbol: str, left: Any, right: Any) -> Any:
         if symbol in ("is", "is not"):

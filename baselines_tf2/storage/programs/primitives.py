@@ -19,6 +19,13 @@ class ProgramError(ValueError):
     """A stored schedule cannot be evaluated. The message says why."""
 
 
+class StatefulError(ProgramError):
+    """A schedule changes something that outlives the call."""
+
+    def __str__(self) -> str:
+        return "it keeps state from one call to the next"
+
+
 class Text:
     """A formatted string, whose content is not computed: it can only be printed, and printing does nothing."""
 
@@ -46,7 +53,8 @@ _GENERAL = {
     **{"==": operator.eq, "!=": operator.ne},
     **{"in": lambda item, items: item in items, "not in": lambda item, items: item not in items},
 }
-_MATH = """acos asin atan atan2 ceil copysign cos cosh degrees e erf exp expm1 fabs floor fmod hypot inf isclose isfinite
+_MATH = """acos asin atan atan2 ceil copysign cos cosh degrees e erf exp expm1 fabs floor fmod hypot inf isclose
+    isfinite
     isinf isnan log log10 log1p log2 pi pow radians sin sinh sqrt tan tanh tau trunc"""
 _NUMPY = """abs absolute add all any arccos arcsin arctan argmax argmin array asarray ceil clip cos cosh count_nonzero
     cumsum digitize divide e exp exp2 expm1 fabs float32 float64 floor fmax fmin fmod inf int32 int64 interp isclose log
