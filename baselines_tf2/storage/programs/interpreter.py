@@ -1,7 +1,7 @@
 """A stack machine for stored schedules. It changes nothing outside a call, and stops after a fixed number of steps."""
 
 from collections import ChainMap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Optional
 
 import numpy as np
@@ -201,8 +201,9 @@ class _Machine:
             case "call" | "call_keywords" | "call_mapping":
                 return [self._call_from(frame, name, operand)]
             case "function":
-                code, defaults = stack.pop(), stack.pop() if operand else ()
-                return [Function(Reference("", ""), code, frame.variables, frame.function.globals, defaults, {})]
+                return [Function(Reference("", ""), stack.pop(), frame.variables, frame.function.globals, (), {})]
+            case "defaults":
+                return [replace(stack.pop(), defaults=stack.pop())]
             case "tuple":
                 return [tuple(frame.take(operand))]
             case "list":

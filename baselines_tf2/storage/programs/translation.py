@@ -135,11 +135,11 @@ def _lower_rare(name: str, value: Any, version: tuple[int, int]) -> list[list[An
     if name == "MAKE_FUNCTION" and version < (3, 13) and not value & 2:
         # Under the code lie its closure and annotations, which are not needed, and then its defaults.
         unused = [["swap", 2], ["pop"]] * (bool(value & 8) + bool(value & 4))
-        return [["pop"]] * (version < (3, 11)) + unused + [["function", bool(value & 1)]]
+        return [["pop"]] * (version < (3, 11)) + unused + [["function"]] + [["defaults"]] * (value & 1)
     if name == "MAKE_FUNCTION" and version >= (3, 13):
-        return [["function", False]]
-    if name == "SET_FUNCTION_ATTRIBUTE" and value in (4, 8, 16):
-        return [["swap", 2], ["pop"]]
+        return [["function"]]
+    if name == "SET_FUNCTION_ATTRIBUTE" and value != 2:
+        return [["defaults"]] if value == 1 else [["swap", 2], ["pop"]]
     if name in ("MAKE_FUNCTION_35", "MAKE_CLOSURE_35") and value == 0:
-        return [["pop"]] + [["swap", 2], ["pop"]] * (name == "MAKE_CLOSURE_35") + [["function", False]]
+        return [["pop"]] + [["swap", 2], ["pop"]] * (name == "MAKE_CLOSURE_35") + [["function"]]
     return [["unsupported", name]]
