@@ -92,7 +92,7 @@ def _lower(operation: Operation, before: Sequence[Operation], version: tuple[int
         return []
     if name == "CALL":
         recent = {earlier.name: earlier.value for earlier in before if earlier.name != "PRECALL"}
-        last = next(reversed(recent), None)
+        last = next(reversed(list(recent)), None)
         if last == "KW_NAMES":
             return [["constant", recent[last]], ["call_keywords", value]]
         if last == "GET_ITER" and value == 0:  # a comprehension takes its iterator in the place of self
