@@ -54,8 +54,9 @@ class VecEnv(ABC):
         """Count the subclass's steps and resets, so that :func:`position` works without its help."""
         super().__init_subclass__(**kwargs)
         for name in ("reset", "reset_envs", "step", "step_wait"):
-            if inspect.isfunction(vars(cls).get(name)):
-                setattr(cls, name, _counted(vars(cls)[name]))
+            method = vars(cls).get(name)
+            if inspect.isfunction(method):
+                setattr(cls, name, _counted(method))
 
     def __init__(self, num_envs: int, observation_space: Any, action_space: Any) -> None:
         self.num_envs = num_envs

@@ -141,7 +141,8 @@ def _stop_workers(owner: int, processes: list[Any], remotes: list[Connection]) -
     deadline = time.monotonic() + worker.CLOSE_SECONDS
     open_remotes = list(remotes)
     while open_remotes and time.monotonic() < deadline:
-        for remote in wait(open_remotes, 0.1):
+        ready = wait(open_remotes, 0.1)
+        for remote in [remote for remote in open_remotes if remote in ready]:
             try:
                 remote.recv_bytes()  # A worker cannot end while it is blocked on a reply.
             except (EOFError, OSError):
