@@ -66,9 +66,10 @@ class Archive:
         arrays = np.empty(self._size("state_arrays"), np.uint8)
         with self._zip.open("state_arrays") as member:
             for start in range(0, len(arrays), _CHUNK):
-                part = arrays[start : start + _CHUNK]
-                if member.readinto(memoryview(part)) != len(part):
+                chunk = member.read(_CHUNK)
+                if len(chunk) != min(_CHUNK, len(arrays) - start):
                     raise ValueError("the member 'state_arrays' is cut short")
+                arrays[start : start + _CHUNK] = np.frombuffer(chunk, np.uint8)
         return dict(Decoder(arrays).decode(parse_json(self.read("state"))).items())
 
     def _size(self, name: str) -> int:
