@@ -1,0 +1,46 @@
+"""Runs of a network's weights: its actor, its critics, and the copies that serve as targets or carry noise."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.optimizers import Scalar, clip_by_norm
+from baselines_tf2.engine.weights import Weights
+
+_ACTOR_SCOPE = "model/pi"
+
+
+class Part(Weights):
+    """A copy of consecutive weights of ``source``, which lie at ``span`` in its vector.
+
+    :param scope: if given, replaces ``old_scope`` at the start of each name.
+    """
+
+    def __init__(self, source: Weights, names: Sequence[str], scope: str = "", old_scope: str = "model/") -> None:
+        rename: Callable[[str], str] = (lambda name: scope + name.removeprefix(old_scope)) if scope else str
+        arrays = source.arrays()
+        super().__init__({rename(name): arrays[name] for name in names}, map(rename, source.frozen))
+        self.source, self.source_names = source, list(names)
+        self.span = slice(source.slices[names[0]].start, source.slices[names[-1]].stop)
+        if self.span.stop - self.span.start != self.size:
+            raise ValueError(f"The policy must create these weights one after another: {', '.join(names)}")
+
+    def as_source(self, named: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        """This part's named tensors under the source's names, which are those that the network reads."""
+        return {old: named[new] for old, new in zip(self.source_names, self.shapes, strict=True)}
+
+    def follow(self) -> None:
+        """Take the source's current values."""
+        self.tensor = self.source.tensor if self.size == self.source.size else self.source.tensor[self.span]
+
+
+def actor_and_critics(weights: Weights) -> tuple[Part, Part]:
+    """The leading weights under ``model/pi``, and all others."""
+    names = list(weights.shapes)
+    actor = list(itertools.takewhile(lambda name: name.startswith(_ACTOR_SCOPE), names))
+    return Part(weights, actor), Part(weights, names[len(actor) :])
+
+
+def clip_each(layout: Weights, gradient: tf.Tensor, limit: Scalar) -> tf.Tensor:
+    """Clip the norm of each named tensor of a flat gradient by itself."""
+    return tf.concat([clip_by_norm(tf.reshape(x, [-1]), limit) for x in layout.split(gradient).values()], axis=0)

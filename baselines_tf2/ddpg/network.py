@@ -1,0 +1,62 @@
+"""DDPG's network."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from gymnasium import spaces
+
+from baselines_tf2.common.networks.base import LayerGroup
+from baselines_tf2.common.networks.features import encode, observation_dtype
+from baselines_tf2.common.networks.towers import Design, Tower, Trunk, blank, dense, uniform_init
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.weights import Weights
+
+_ACTOR, _CRITIC = "model/pi", "model/qf"
+#: The critic's last layer, which Pop-Art rescales and weight decay skips.
+OUTPUT_LAYER = "qf_output"
+_SMALL = uniform_init(3e-3)
+
+
+class DDPGNetwork(Protocol):
+    """All that DDPG knows of a network. Its ``inputs`` are observations that are encoded, normalized and clipped."""
+
+    #: Those under ``model/pi``, and then those under ``model/qf``.
+    weights: Weights
+
+    def actor(self, weights: Mapping[str, tf.Tensor], inputs: tf.Tensor) -> tf.Tensor:
+        """``[batch, actions]`` within -1 and 1. ``weights`` may hold the actor's alone."""
+        ...
+
+    def critic(self, weights: Mapping[str, tf.Tensor], inputs: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
+        """``[batch]``, in the units of the normalized returns."""
+        ...
+
+
+class KerasDDPGNetwork:
+    """A deterministic actor, and a critic that sees the action from its second layer on."""
+
+    def __init__(self, ob_space: spaces.Space, ac_space: spaces.Box, design: Design) -> None:
+        layers = self._layers = LayerGroup()
+        self._actor_trunk = Trunk(layers, _ACTOR, design)
+        self._actor = Tower(layers, _ACTOR, design, [dense("pi", ac_space.shape[0], _SMALL)])
+        self._critic_trunk = Trunk(layers, _CRITIC, design, second=True)
+        self._critic = Tower(layers, _CRITIC, design, [dense(OUTPUT_LAYER, 1, _SMALL)])
+        inputs = encode(ob_space, blank(ob_space, observation_dtype(ob_space)), design.uses_extractor)
+        self._assess(inputs, self._choose(inputs))
+        self.weights = layers.collect()
+
+    def actor(self, weights: Mapping[str, tf.Tensor], inputs: tf.Tensor) -> tf.Tensor:
+        """See :class:`DDPGNetwork`."""
+        with self._layers.using(weights):
+            return self._choose(inputs)
+
+    def critic(self, weights: Mapping[str, tf.Tensor], inputs: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
+        """See :class:`DDPGNetwork`."""
+        with self._layers.using(weights):
+            return self._assess(inputs, actions)
+
+    def _choose(self, inputs: tf.Tensor) -> tf.Tensor:
+        return tf.tanh(self._actor(self._actor_trunk(inputs))[0])
+
+    def _assess(self, inputs: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
+        return tf.squeeze(self._critic(self._critic_trunk(inputs), actions)[0], axis=1)

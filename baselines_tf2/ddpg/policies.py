@@ -1,0 +1,152 @@
+"""The policies of DDPG."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common.networks.features import encode
+from baselines_tf2.common.networks.parts import Part
+from baselines_tf2.common.networks.towers import Design
+from baselines_tf2.common.off_policy_acting import Acting, ActionScale
+from baselines_tf2.common.policy_base import BasePolicy, register_policy
+from baselines_tf2.common.tf_layers import nature_cnn
+from baselines_tf2.ddpg.network import DDPGNetwork, KerasDDPGNetwork
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.inference import Inference
+
+__all__ = [
+    "CnnPolicy",
+    "DDPGPolicy",
+    "FeedForwardPolicy",
+    "LnCnnPolicy",
+    "LnMlpPolicy",
+    "MlpPolicy",
+    "nature_cnn",
+    "register_policy",
+]
+
+
+class DDPGPolicy(BasePolicy, Acting):
+    """A deterministic actor and a Q-function, behind a filter that normalizes and clips. Subclasses set ``network``."""
+
+    network: DDPGNetwork
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int],
+        n_steps: Optional[int],
+        n_batch: Optional[int],
+        reuse: bool = False,
+        scale: bool = False,
+    ) -> None:
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale, add_action_ph=True)
+        self.action_scale = ActionScale(self.ac_space)
+        #: Gives the current ``filter_`` of :meth:`filtered`. The model puts its own here.
+        self.current_filter: Callable[[], np.ndarray] = lambda: np.float32([0, 1, -np.inf, np.inf])
+
+    def filtered(self, observations: tf.Tensor, filter_: tf.Tensor) -> tf.Tensor:
+        """The network's inputs for raw observations.
+
+        :param filter_: ``[4]`` or ``[4, *observation]``: the mean, the deviation, and the bounds of the result.
+        """
+        mean, std, low, high = tf.unstack(filter_)
+        return tf.maximum(tf.minimum((encode(self.ob_space, observations, self.scale) - mean) / std, high), low)
+
+    def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """The actions for raw observations in the env's units, as a pure function, with the filter as it is now."""
+        inputs = self.filtered(observations, tf.constant(self.current_filter()))
+        return self.action_scale.to_env_graph(self.network.actor(weights, inputs))
+
+    def filtered_inference(
+        self, function: Callable[..., tf.Tensor], *specs: tf.TensorSpec, copy: Optional[Part] = None
+    ) -> Inference:
+        """Prepare ``function(named_weights, inputs, *others)`` to take observations, the filter and the others."""
+
+        def answer(weights: Mapping[str, tf.Tensor], *tensors: tf.Tensor) -> list[tf.Tensor]:
+            return [function(weights, self.filtered(*tensors[:2]), *tensors[2:])]
+
+        return self.inference(answer, tf.TensorSpec(self.current_filter().shape), *specs, copy=copy)
+
+    @functools.cached_property
+    def act(self) -> Inference:
+        """From observations and the filter: the actions."""
+        return self.filtered_inference(self.network.actor)
+
+    @functools.cached_property
+    def _values(self) -> Inference:
+        return self.filtered_inference(self.network.critic, tf.TensorSpec((None, self.action_scale.size)))
+
+    def step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
+        """Actions within -1 and 1 for a batch of observations."""
+        return self.act(self.batch(obs), self.current_filter())[0]
+
+    def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
+        """The same as :meth:`step`, because the actor is deterministic."""
+        return self.step(obs, state, mask)
+
+    def value(
+        self, obs: Any, action: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None
+    ) -> np.ndarray:
+        """The critic's output for actions within -1 and 1. If returns are normalized, so is this."""
+        return self._values(self.batch(obs), self.current_filter(), np.asarray(action, np.float32))[0]
+
+
+class FeedForwardPolicy(DDPGPolicy):
+    """Towers of dense layers, on the observations or on an extractor's features.
+
+    :param layers: the hidden widths of each tower, 64 and 64 by default.
+    :param feature_extraction: ``"cnn"`` uses ``cnn_extractor``, once for the actor and once for the critic side.
+    :param kwargs: for the extractor.
+    """
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int],
+        n_steps: Optional[int],
+        n_batch: Optional[int],
+        reuse: bool = False,
+        layers: Optional[Sequence[int]] = None,
+        cnn_extractor: Any = nature_cnn,
+        feature_extraction: str = "cnn",
+        layer_norm: bool = False,
+        act_fun: Callable[[tf.Tensor], tf.Tensor] = tf.nn.relu,
+        **kwargs: Any,
+    ) -> None:
+        design = Design(layers, cnn_extractor, feature_extraction, layer_norm, act_fun, kwargs)
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, design.uses_extractor)
+        self._keep_recipe(FeedForwardPolicy, **design.arguments())
+        self.network = KerasDDPGNetwork(self.ob_space, self.ac_space, design)
+
+
+class MlpPolicy(FeedForwardPolicy):
+    """Two ReLU towers of 64, 64."""
+
+    __init__ = functools.partialmethod(FeedForwardPolicy.__init__, feature_extraction="mlp")
+
+
+class LnMlpPolicy(FeedForwardPolicy):
+    """:class:`MlpPolicy` with layer normalization."""
+
+    __init__ = functools.partialmethod(FeedForwardPolicy.__init__, feature_extraction="mlp", layer_norm=True)
+
+
+class CnnPolicy(FeedForwardPolicy):
+    """The same towers on the Nature CNN."""
+
+
+class LnCnnPolicy(FeedForwardPolicy):
+    """:class:`CnnPolicy` with layer normalization in the towers."""
+
+    __init__ = functools.partialmethod(FeedForwardPolicy.__init__, layer_norm=True)
+
+
+for _policy in (MlpPolicy, LnMlpPolicy, CnnPolicy, LnCnnPolicy):
+    register_policy(_policy.__name__, _policy)

@@ -1,0 +1,59 @@
+"""DQN's network."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Protocol
+
+from gymnasium import spaces
+
+from baselines_tf2.common.networks.base import LayerGroup
+from baselines_tf2.common.networks.features import encode, observation_dtype
+from baselines_tf2.common.networks.layers import Linear
+from baselines_tf2.common.networks.towers import GLOROT, Design, Tower, Trunk, blank, numbered
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.weights import Weights
+
+ACTION_SCOPE, STATE_SCOPE = "deepq/model/action_value", "deepq/model/state_value"
+
+
+class QNetwork(Protocol):
+    """All that DQN knows of a network. The names of its weights start with ``deepq/``."""
+
+    weights: Weights
+
+    def q_values(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """``[batch, actions]``, from raw observations."""
+        ...
+
+
+def _layer(index: int, width: int) -> Linear:
+    return Linear(numbered("fully_connected", index), width, GLOROT, ("weights", "biases"))
+
+
+class KerasQNetwork:
+    """A stream of action scores and, if dueling (Wang et al. 2016), one for the state's value."""
+
+    def __init__(self, ob_space: spaces.Space, n_actions: int, design: Design, dueling: bool) -> None:
+        self._ob_space, self._scale = ob_space, design.uses_extractor
+        self._layers = LayerGroup()
+        self._trunk = Trunk(self._layers, ACTION_SCOPE, design)
+        scores_design = dataclasses.replace(design, layers=()) if design.uses_extractor else design
+        self._scores = self._stream(ACTION_SCOPE, scores_design, n_actions)
+        self._value = self._stream(STATE_SCOPE, design, 1) if dueling else None
+        self._forward(blank(ob_space, observation_dtype(ob_space)))
+        self.weights = self._layers.collect()
+
+    def q_values(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """See :class:`QNetwork`."""
+        with self._layers.using(weights):
+            return self._forward(observations)
+
+    def _stream(self, scope: str, design: Design, width: int) -> Tower:
+        return Tower(self._layers, scope, design, [_layer(len(design.widths), width)], _layer)
+
+    def _forward(self, observations: tf.Tensor) -> tf.Tensor:
+        features = self._trunk(encode(self._ob_space, observations, self._scale))
+        (scores,) = self._scores(features)
+        if self._value is None:
+            return scores
+        return self._value(features)[0] + (scores - tf.reduce_mean(scores, axis=1, keepdims=True))

@@ -1,0 +1,91 @@
+"""SAC's network."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from gymnasium import spaces
+
+from baselines_tf2.common.networks.base import LayerGroup
+from baselines_tf2.common.networks.features import encode, observation_dtype
+from baselines_tf2.common.networks.towers import Design, Tower, Trunk, TwinCritics, blank, dense
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.weights import Weights
+from baselines_tf2.sac.squashing import (
+    LOG_STD_MAX,
+    LOG_STD_MIN,
+    apply_squashing_func,
+    gaussian_entropy,
+    gaussian_likelihood,
+)
+
+_ACTOR, _CRITICS = "model/pi", "model/values_fn"
+
+
+class Choice(NamedTuple):
+    """What the actor says. Actions are ``[batch, actions]`` within -1 and 1."""
+
+    deterministic: tf.Tensor
+    actions: tf.Tensor  # a sample, differentiable in the weights
+    log_probs: tf.Tensor  # [batch], of the sample
+    entropy: tf.Tensor  # [batch], before squashing, like the next two
+    mean: tf.Tensor
+    std: tf.Tensor
+
+
+class SACNetwork(Protocol):
+    """All that SAC knows of a network. Observations are raw, and a graph drops the outputs that it does not use."""
+
+    #: Those under ``model/pi``, and then those under ``model/values_fn``.
+    weights: Weights
+    #: The consecutive weights that the state's value depends on. The target network copies them.
+    value_names: list[str]
+
+    def actor(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, noise: tf.Tensor) -> Choice:
+        """Sample with ``noise``, which is standard normal and ``[batch, actions]``."""
+        ...
+
+    def critics(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
+        """Q1, Q2 and V, each ``[batch]``."""
+        ...
+
+
+class KerasSACNetwork:
+    """A Gaussian actor, and three critics that share a trunk."""
+
+    def __init__(self, ob_space: spaces.Space, ac_space: spaces.Box, design: Design) -> None:
+        self._ob_space, self._scale = ob_space, design.uses_extractor
+        layers = self._layers = LayerGroup()
+        self._actor_trunk = Trunk(layers, _ACTOR, design)
+        self._actor = Tower(layers, _ACTOR, design, [dense(name, ac_space.shape[0]) for name in ("dense", "dense_1")])
+        self._critic_trunk = Trunk(layers, _CRITICS, design, second=True)
+        self._value = Tower(layers, f"{_CRITICS}/vf", design, [dense("vf", 1)])
+        self._twins = TwinCritics(layers, _CRITICS, design)
+        observations = blank(ob_space, observation_dtype(ob_space))
+        self._gaussian(observations)
+        self._assess(observations, blank(ac_space))
+        self.weights = layers.collect()
+        others = (_ACTOR, f"{_CRITICS}/qf1/", f"{_CRITICS}/qf2/")
+        self.value_names = [name for name in self.weights.shapes if not name.startswith(others)]
+
+    def actor(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, noise: tf.Tensor) -> Choice:
+        """See :class:`SACNetwork`."""
+        with self._layers.using(weights):
+            mean, log_std = self._gaussian(observations)
+        log_std = tf.clip_by_value(log_std, LOG_STD_MIN, LOG_STD_MAX)
+        std = tf.exp(log_std)
+        sample = mean + noise * std
+        squashed = apply_squashing_func(mean, sample, gaussian_likelihood(sample, mean, log_std))
+        return Choice(*squashed, gaussian_entropy(log_std), mean, std)
+
+    def critics(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
+        """See :class:`SACNetwork`."""
+        with self._layers.using(weights):
+            return self._assess(observations, actions)
+
+    def _gaussian(self, observations: tf.Tensor) -> list[tf.Tensor]:
+        return self._actor(self._actor_trunk(encode(self._ob_space, observations, self._scale)))
+
+    def _assess(self, observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
+        features = self._critic_trunk(encode(self._ob_space, observations, self._scale))
+        values = tf.squeeze(self._value(features)[0], axis=1)
+        return [*self._twins(features, actions), values]

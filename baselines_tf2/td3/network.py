@@ -1,0 +1,60 @@
+"""TD3's network."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from gymnasium import spaces
+
+from baselines_tf2.common.networks.base import LayerGroup
+from baselines_tf2.common.networks.features import encode, observation_dtype
+from baselines_tf2.common.networks.towers import Design, Tower, Trunk, TwinCritics, blank, dense
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.weights import Weights
+
+_ACTOR, _CRITICS = "model/pi", "model/values_fn"
+
+
+class TD3Network(Protocol):
+    """All that TD3 knows of a network. Observations are raw, and a graph drops the outputs that it does not use."""
+
+    #: Those under ``model/pi``, and then those under ``model/values_fn``.
+    weights: Weights
+
+    def actor(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """``[batch, actions]`` within -1 and 1."""
+        ...
+
+    def critics(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
+        """Q1 and Q2, each ``[batch]``."""
+        ...
+
+
+class KerasTD3Network:
+    """A deterministic actor, and two critics that share a trunk."""
+
+    def __init__(self, ob_space: spaces.Space, ac_space: spaces.Box, design: Design) -> None:
+        self._ob_space, self._scale = ob_space, design.uses_extractor
+        layers = self._layers = LayerGroup()
+        self._actor_trunk = Trunk(layers, _ACTOR, design)
+        self._actor = Tower(layers, _ACTOR, design, [dense("dense", ac_space.shape[0])])
+        self._critic_trunk = Trunk(layers, _CRITICS, design, second=True)
+        self._twins = TwinCritics(layers, _CRITICS, design)
+        observations = blank(ob_space, observation_dtype(ob_space))
+        self._assess(observations, self._choose(observations))
+        self.weights = layers.collect()
+
+    def actor(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """See :class:`TD3Network`."""
+        with self._layers.using(weights):
+            return self._choose(observations)
+
+    def critics(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
+        """See :class:`TD3Network`."""
+        with self._layers.using(weights):
+            return self._assess(observations, actions)
+
+    def _choose(self, observations: tf.Tensor) -> tf.Tensor:
+        return tf.tanh(self._actor(self._actor_trunk(encode(self._ob_space, observations, self._scale)))[0])
+
+    def _assess(self, observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
+        return self._twins(self._critic_trunk(encode(self._ob_space, observations, self._scale)), actions)

@@ -1,0 +1,119 @@
+"""The policies of TD3."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common.networks.towers import Design
+from baselines_tf2.common.off_policy_acting import Acting, ActionScale
+from baselines_tf2.common.policy_base import BasePolicy, register_policy
+from baselines_tf2.common.tf_layers import nature_cnn
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.inference import Inference
+from baselines_tf2.td3.network import KerasTD3Network, TD3Network
+
+__all__ = [
+    "CnnPolicy",
+    "TD3Policy",
+    "FeedForwardPolicy",
+    "LnCnnPolicy",
+    "LnMlpPolicy",
+    "MlpPolicy",
+    "nature_cnn",
+    "register_policy",
+]
+
+
+class TD3Policy(BasePolicy, Acting):
+    """A deterministic actor and two Q-functions. Subclasses set ``network``."""
+
+    network: TD3Network
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int] = 1,
+        n_steps: Optional[int] = 1,
+        n_batch: Optional[int] = None,
+        reuse: bool = False,
+        scale: bool = False,
+    ) -> None:
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale)
+        self.action_scale = ActionScale(self.ac_space)
+
+    def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """The actions for raw observations in the env's units, as a pure function."""
+        return self.action_scale.to_env_graph(self.network.actor(weights, observations))
+
+    @functools.cached_property
+    def act(self) -> Inference:
+        """From observations: the actions."""
+        return self.inference(lambda *inputs: [self.network.actor(*inputs)])
+
+    def step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
+        """Actions within -1 and 1 for a batch of observations."""
+        return self.act(self.batch(obs))[0]
+
+    def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
+        """The same as :meth:`step`, because the actor is deterministic."""
+        return self.step(obs, state, mask)
+
+
+class FeedForwardPolicy(TD3Policy):
+    """Towers of dense layers, on the observations or on an extractor's features.
+
+    :param layers: the hidden widths of each tower, 64 and 64 by default.
+    :param feature_extraction: ``"cnn"`` uses ``cnn_extractor``, once for the actor and once for the critic side.
+    :param kwargs: for the extractor.
+    """
+
+    def __init__(
+        self,
+        sess: Any,
+        ob_space: Any,
+        ac_space: Any,
+        n_env: Optional[int] = 1,
+        n_steps: Optional[int] = 1,
+        n_batch: Optional[int] = None,
+        reuse: bool = False,
+        layers: Optional[Sequence[int]] = None,
+        cnn_extractor: Any = nature_cnn,
+        feature_extraction: str = "cnn",
+        layer_norm: bool = False,
+        act_fun: Callable[[tf.Tensor], tf.Tensor] = tf.nn.relu,
+        **kwargs: Any,
+    ) -> None:
+        design = Design(layers, cnn_extractor, feature_extraction, layer_norm, act_fun, kwargs)
+        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, design.uses_extractor)
+        self._keep_recipe(FeedForwardPolicy, **design.arguments())
+        self.network = KerasTD3Network(self.ob_space, self.ac_space, design)
+
+
+class MlpPolicy(FeedForwardPolicy):
+    """Three ReLU towers of 64, 64."""
+
+    __init__ = functools.partialmethod(FeedForwardPolicy.__init__, feature_extraction="mlp")
+
+
+class LnMlpPolicy(FeedForwardPolicy):
+    """:class:`MlpPolicy` with layer normalization."""
+
+    __init__ = functools.partialmethod(FeedForwardPolicy.__init__, feature_extraction="mlp", layer_norm=True)
+
+
+class CnnPolicy(FeedForwardPolicy):
+    """The same towers on the Nature CNN."""
+
+
+class LnCnnPolicy(FeedForwardPolicy):
+    """:class:`CnnPolicy` with layer normalization in the towers."""
+
+    __init__ = functools.partialmethod(FeedForwardPolicy.__init__, layer_norm=True)
+
+
+for _policy in (MlpPolicy, LnMlpPolicy, CnnPolicy, LnCnnPolicy):
+    register_policy(_policy.__name__, _policy)
