@@ -24,7 +24,7 @@ class EventWriter:
     """A new event file in ``logdir``, with the methods of TF1's ``FileWriter``. Each event is flushed at once."""
 
     def __init__(self, logdir: Union[str, os.PathLike]) -> None:
-        self._logdir = os.fspath(logdir)
+        self._logdir = os.fsdecode(logdir)
         self._event_type = _tensorflow().compat.v1.Event
         self._records: Optional[Any] = None
         self.reopen()

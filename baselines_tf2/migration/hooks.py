@@ -33,9 +33,9 @@ class AliasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self.package = package
 
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
-        if not is_within(fullname, self.package):
-            return None
         real = route(fullname)
+        if real is None or not is_within(fullname, self.package):
+            return None
         importlib.import_module(real.rpartition(".")[0] or real)
         if real in sys.modules or importlib.util.find_spec(real) is not None:
             return ModuleSpec(fullname, self)
@@ -73,7 +73,7 @@ def redirect_tensorflow() -> None:
 
 def _removed_name(name: str) -> Any:
     """The ``__getattr__`` of the real ``tensorflow`` module."""
-    tensorflow = sys.modules["tensorflow"]
+    tensorflow: Any = sys.modules["tensorflow"]
     loading = getattr(tensorflow.__spec__, "_initializing", False)
     if loading or name.startswith("_") or not (name == "contrib" or hasattr(tensorflow.compat.v1, name)):
         raise AttributeError(f"module 'tensorflow' has no attribute {name!r}")

@@ -122,7 +122,7 @@ class _Inspector(cst.CSTVisitor):
             self._check_name(node, name)
             if name == f"{TF1}.summary.merge_all" and not self._is_inside(node, cst.With):
                 self._note(node, "There is no training graph to summarize. Log with locals['writer'].add_scalars.")
-            if name == f"{TF1}.placeholder" and not self._is_inside(node, (cst.With, cst.FunctionDef)):
+            if name == f"{TF1}.placeholder" and not self._is_inside(node, cst.With, cst.FunctionDef):
                 self._note(node, "There is no default graph. Build this inside `with tf.Graph().as_default():`.")
         owner = get_full_name_for_node(node.value) or ""
         if re.search(r"(^|\.)model$", owner) and node.attr.value in ("value_target", "train_model", "_train"):
@@ -132,7 +132,7 @@ class _Inspector(cst.CSTVisitor):
                 "the logger or get_parameters().",
             )
 
-    def _is_inside(self, node: cst.CSTNode, kinds: object) -> bool:
+    def _is_inside(self, node: cst.CSTNode, *kinds: type) -> bool:
         while not isinstance(node, cst.Module):
             node = self.get_metadata(metadata.ParentNodeProvider, node)
             if isinstance(node, kinds):
@@ -150,7 +150,7 @@ class _Inspector(cst.CSTVisitor):
             return
         self._model_classes |= self._names(node.name)
         for method in node.body.body:
-            name = method.name.value if isinstance(method, cst.FunctionDef) else None
+            name = method.name.value if isinstance(method, cst.FunctionDef) else ""
             if name not in ("setup_model", "learn", "_train_step", "_setup_learn", "_make_runner"):
                 continue
             used = {found.attr.value for found in matchers.findall(method, matchers.Attribute())}

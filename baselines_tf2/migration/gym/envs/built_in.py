@@ -16,7 +16,7 @@ import gymnasium
 
 from baselines_tf2.common.env_layers import old_step
 from baselines_tf2.common.env_rendering import show_image
-from baselines_tf2.migration.gym.core import Env, Step
+from baselines_tf2.migration.gym.core import Env
 from baselines_tf2.migration.gym.error import UnsupportedMode
 from baselines_tf2.migration.gym.spaces.lenient import lenient
 from baselines_tf2.migration.gym.utils import seeding
@@ -26,7 +26,7 @@ _FAMILIES = {name: f"gymnasium.envs.{name}" for name in ("classic_control", "toy
 _FAMILIES["atari"] = "ale_py"
 
 
-class _OldApi:
+class _OldApi(gymnasium.Env):
     """Goes before a gymnasium env class among the bases."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -42,10 +42,10 @@ class _OldApi:
         self.np_random = generator
         return [seed]
 
-    def reset(self) -> Any:
+    def reset(self) -> Any:  # pytype: disable=signature-mismatch
         return super().reset()[0]
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: Any) -> Any:
         return old_step(super().step(action))
 
     def render(self, mode: Optional[str] = None, close: bool = False) -> Any:
@@ -108,7 +108,7 @@ class _Mirror(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         found = importlib.util.find_spec(source)
         return found and ModuleSpec(fullname, self, loader_state=source, is_package=True)
 
-    def exec_module(self, module: ModuleType) -> None:
+    def exec_module(self, module: Any) -> None:
         source = importlib.import_module(module.__spec__.loader_state)
         for name, value in vars(source).items():
             is_submodule = isinstance(value, ModuleType) and value.__name__ == f"{source.__name__}.{name}"

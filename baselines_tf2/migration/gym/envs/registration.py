@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Optional, Union
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec as GymnasiumSpec
 
 from baselines_tf2.common.env_api import current_id, make_gymnasium_env
 from baselines_tf2.migration.gym.core import Env, with_old_api
@@ -24,7 +25,7 @@ def load(name: str) -> Any:
     return getattr(importlib.import_module(route(module) or module), attribute)
 
 
-class EnvSpec(gymnasium.envs.registration.EnvSpec):
+class EnvSpec(GymnasiumSpec):
     """How to make an env with the old API.
 
     :param tags: what scripts for still older versions give; only a time limit in it has an effect.

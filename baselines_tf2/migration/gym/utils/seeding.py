@@ -28,7 +28,7 @@ def create_seed(a: Union[int, str, None] = None, max_bytes: int = 8) -> int:
         return secrets.randbits(8 * max_bytes)
     if isinstance(a, str):
         return int.from_bytes((a.encode() + hashlib.sha512(a.encode()).digest())[:max_bytes], "little")
-    return int(a) % 256**max_bytes
+    return int(a) % (1 << 8 * max_bytes)
 
 
 def hash_seed(seed: Optional[int] = None, max_bytes: int = 8) -> int:

@@ -103,7 +103,7 @@ def conv2d(
     shape = [*np.broadcast_to(kernel_size, 2).tolist(), int(inputs.shape[-1]), num_outputs]
 
     def convolve(weights: tf.Tensor) -> tf.Tensor:
-        return tf.nn.conv2d(inputs, weights, stride, padding.upper(), dilations=rate)
+        return v1.nn.conv2d(inputs, weights, stride, padding.upper(), dilations=rate)
 
     return _weighted(convolve, shape, "Conv", *args, **kwargs)
 
@@ -112,14 +112,14 @@ def max_pool2d(
     inputs: tf.Tensor, kernel_size: Size, stride: Size = 2, padding: str = "VALID", *, scope: Optional[str] = None
 ) -> tf.Tensor:
     """The maximum of each patch of NHWC images."""
-    return tf.nn.max_pool2d(inputs, kernel_size, stride, padding.upper(), name=scope)
+    return v1.nn.max_pool2d(inputs, kernel_size, stride, padding.upper(), name=scope)
 
 
 def avg_pool2d(
     inputs: tf.Tensor, kernel_size: Size, stride: Size = 2, padding: str = "VALID", *, scope: Optional[str] = None
 ) -> tf.Tensor:
     """The mean of each patch of NHWC images."""
-    return tf.nn.avg_pool2d(inputs, kernel_size, stride, padding.upper(), name=scope)
+    return v1.nn.avg_pool2d(inputs, kernel_size, stride, padding.upper(), name=scope)
 
 
 def layer_norm(
