@@ -20,6 +20,9 @@ class Actor:
     Each takes what :meth:`inputs` returns, then its own argument if it has one, and returns a list of arrays.
     """
 
+    #: False if a policy's own Python code has a say in the answers.
+    follows_network = True
+
     def __init__(
         self, network: ActorCriticNetwork, ob_space: spaces.Space, pdtype: ProbabilityDistributionType
     ) -> None:
@@ -32,7 +35,7 @@ class Actor:
         self._action_spec = tf.TensorSpec((None, *pdtype.sample_shape()), pdtype.sample_dtype())
 
     def inputs(self, observations: Any, state: Optional[Any], starts: Optional[Any]) -> list[np.ndarray]:
-        """A batch of observations and, if the network is recurrent, its state and episode starts, which default to 0."""
+        """A batch of observations and, for a recurrent network, its state and episode starts, which default to 0."""
         observations = np.asarray(observations, self._dtype)
         if observations.shape[1:] != self._shape or not observations.ndim:
             raise ValueError(f"Expected a batch of observations of shape {self._shape}, but got {observations.shape}.")

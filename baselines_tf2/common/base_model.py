@@ -14,10 +14,12 @@ import numpy as np
 from baselines_tf2.common import hyperparameters, persistence
 from baselines_tf2.common.episodes import EpisodeTracker
 from baselines_tf2.common.hyperparameters import OptionalWhole, Rule, Unsaved
+from baselines_tf2.common.keras_names import match_old_names
 from baselines_tf2.common.misc_util import set_global_seeds
 from baselines_tf2.common.networks.initializers import drawing_from
 from baselines_tf2.common.parameters import fit_parameters
 from baselines_tf2.common.policy_base import get_policy_from_name
+from baselines_tf2.common.policy_graphs import make_policy
 from baselines_tf2.common.saving import StoredModel, open_model, save_model
 from baselines_tf2.common.spaces import check_spaces, to_gymnasium
 from baselines_tf2.common.training_run import Budget, TrainingRun, training_run
@@ -147,12 +149,22 @@ class BaseRLModel(abc.ABC):
         policy_class = getattr(self.policy, "func", self.policy)
         if not (isinstance(policy_class, type) and issubclass(policy_class, base)):
             raise ValueError(
-                f"{self._name} needs a subclass of {base.__module__}.{base.__name__} as its policy, not {self.policy!r}."
-                " Import the policy from that module, or pass its name, such as 'MlpPolicy'."
+                f"{self._name}'s policy must be a subclass of {base.__module__}.{base.__name__}, not {self.policy!r}. "
+                "Import the policy from that module, or pass its name, such as 'MlpPolicy'."
             )
 
     def _make_policy(self) -> Any:
-        return self.policy(None, self.observation_space, self.action_space, self.n_envs, 1, None, **self.policy_kwargs)
+        return make_policy(self.policy, self.observation_space, self.action_space, self.n_envs, self.policy_kwargs)
+
+    @property
+    def sess(self) -> Any:
+        """A TF1 session on the policy's tensors. It shows the current weights, and what it assigns changes them."""
+        return self._built_policy.sess
+
+    @property
+    def graph(self) -> tf.Graph:
+        """The graph of :attr:`sess`. It holds the policy, and nothing of the training."""
+        return self.sess.graph
 
     @property
     def _name(self) -> str:
@@ -376,7 +388,16 @@ class BaseRLModel(abc.ABC):
         return {name: shape for group in self._built.weights.values() for name, shape in group.shapes.items()}
 
     def _stored_parameters(self, stored: StoredModel) -> Mapping[str, np.ndarray]:
-        return stored.parameters(self._parameter_shapes())
+        shapes = self._parameter_shapes()
+        if not stored.is_legacy:
+            return stored.parameters(shapes)
+        # Stable Baselines left out a policy's variables that are not trainable.
+        groups = self._built.weights.values()
+        kept = {
+            name: x for group in groups if group.frozen for name, x in group.arrays().items() if name in group.frozen
+        }
+        shapes = {name: shape for name, shape in shapes.items() if name not in kept}
+        return kept | match_old_names(stored.parameters(shapes), shapes)
 
     def _assign_parameters(self, arrays: Mapping[str, np.ndarray]) -> None:
         for group in self._built.weights.values():
@@ -388,12 +409,12 @@ class BaseRLModel(abc.ABC):
         """Write the model with all that training needs to go on exactly. An earlier file is replaced only whole.
 
         :param save_path: a path, to which ``.zip`` is added if it has no extension, or a binary file.
-        :param cloudpickle: accepted for old scripts; there is one format.
+        :param cloudpickle: makes that extension ``.pkl``, as old scripts expect. There is one format.
         :param include_replay: also store the replay buffer, if the algorithm has one.
         """
         data = {**persistence.settings_to_save(self), "policy_recipe": self._built_policy.recipe}
-        state = self._get_state(include_replay)
-        save_model(save_path, algorithm=self.ALGORITHM, data=data, parameters=self.get_parameters(), state=state)
+        contents = {"data": data, "parameters": self.get_parameters(), "state": self._get_state(include_replay)}
+        save_model(save_path, algorithm=self.ALGORITHM, extension=".pkl" if cloudpickle else ".zip", **contents)
 
     @persistence.constructor_method
     def load(
@@ -412,6 +433,8 @@ class BaseRLModel(abc.ABC):
         :param kwargs: hyperparameters to change. ``seed`` starts fresh random streams.
         """
         safe_mode = persistence.default_safe_mode() if safe_mode is None else safe_mode
+        if "policy" in kwargs:
+            custom_objects = {**(custom_objects or {}), "policy": kwargs["policy"]}
         stored = open_model(load_path, custom_objects=custom_objects, safe_mode=safe_mode)
         stored.require_algorithm(cls.ALGORITHM, *cls._ALSO_LOADS)
         return cls._from_stored(stored, env, kwargs)

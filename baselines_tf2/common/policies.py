@@ -14,7 +14,9 @@ from baselines_tf2.common.networks.architecture import LSTM, Architecture, parse
 from baselines_tf2.common.networks.features import make_extractor, refuse_unknown
 from baselines_tf2.common.networks.lstm import Lstm
 from baselines_tf2.common.policy_base import BasePolicy, get_policy_from_name, register_policy
-from baselines_tf2.common.tf_layers import nature_cnn
+from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
+from baselines_tf2.common.tf_layers import conv, conv_to_fc, linear, lstm, mlp_extractor, nature_cnn
+from baselines_tf2.common.tf_util import batch_to_seq, seq_to_batch
 from baselines_tf2.engine.backend import tf
 
 __all__ = [
@@ -29,9 +31,16 @@ __all__ = [
     "MlpLstmPolicy",
     "MlpPolicy",
     "RecurrentActorCriticPolicy",
+    "batch_to_seq",
+    "conv",
+    "conv_to_fc",
     "get_policy_from_name",
+    "linear",
+    "lstm",
+    "mlp_extractor",
     "nature_cnn",
     "register_policy",
+    "seq_to_batch",
 ]
 
 _DEFAULT_LAYERS = (64, 64)
@@ -41,6 +50,20 @@ class ActorCriticPolicy(BasePolicy):
     """A distribution over actions and a value for each observation. Subclasses set ``network``."""
 
     network: ActorCriticNetwork
+
+    GRAPH_STYLE = "baselines_tf2.common.graph_mode.actor_critic"
+    # What a graph-style constructor sets.
+    policy = _policy = GraphAttribute("_policy")
+    proba_distribution = _proba_distribution = GraphAttribute("_proba_distribution")
+    value_fn = _value_fn = GraphAttribute("_value_fn")
+    q_value = GraphAttribute("q_value")
+    # What _setup_init adds.
+    action = _action = GraphAttribute("_action")
+    deterministic_action = _deterministic_action = GraphAttribute("_deterministic_action")
+    neglogp = _neglogp = GraphAttribute("_neglogp")
+    policy_proba = _policy_proba = GraphAttribute("_policy_proba")
+    value_flat = _value_flat = GraphAttribute("_value_flat")
+    usual_tensors: Optional[list[Any]] = None
 
     def __init__(
         self,
@@ -64,9 +87,22 @@ class ActorCriticPolicy(BasePolicy):
         return self._pdtype
 
     @functools.cached_property
-    def actor(self) -> Actor:
+    def network_actor(self) -> Actor:
         """The network, on NumPy arrays."""
         return Actor(self.network, self.ob_space, self.pdtype)
+
+    @functools.cached_property
+    def actor(self) -> Actor:
+        """What the model asks: ``network_actor``, unless a subclass's ``step`` has a say."""
+        return self.network_actor
+
+    @staticmethod
+    def size_arguments(n_env: Optional[int], n_batch: Optional[int]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (n_env, 1, n_batch), {"reuse": False}
+
+    def _setup_init(self) -> None:
+        """End a graph-style constructor: derive ``action``, ``neglogp`` and the other outputs."""
+        graph_policies().style_of(type(self)).set_up_outputs(self)
 
     def noise(self, batch_size: int, deterministic: bool) -> np.ndarray:
         """Noise for ``actor``: a fresh draw, or the zeros that give the mode."""
@@ -82,24 +118,28 @@ class ActorCriticPolicy(BasePolicy):
         :param mask: for each observation, whether it starts an episode.
         :return: the unclipped actions, the values, the next recurrent state, and minus the actions' log-probabilities.
         """
-        inputs = self.actor.inputs(obs, state, mask)
-        actions, values, log_probs, *states = self.actor.act_and_assess(*inputs, self.noise(len(obs), deterministic))
+        actor, noise = self.network_actor, self.noise(len(obs), deterministic)
+        actions, values, log_probs, *states = actor.act_and_assess(*actor.inputs(obs, state, mask), noise)
         return actions, values, states[0] if states else None, -log_probs
 
     def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> Any:
         """Probabilities; a list of them for MultiDiscrete actions; or ``[mean, std]`` for a Box."""
-        parts = list(self.actor.probabilities(*self.actor.inputs(obs, state, mask)))
+        parts = list(self.network_actor.probabilities(*self.network_actor.inputs(obs, state, mask)))
         return parts if len(parts) > 1 else parts[0]
 
     def value(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
         """The critic's estimates for a batch of observations."""
-        return self.actor.values(*self.actor.inputs(obs, state, mask))[0]
+        return self.network_actor.values(*self.network_actor.inputs(obs, state, mask))[0]
 
 
 class RecurrentActorCriticPolicy(ActorCriticPolicy):
     """A policy with a state of ``state_shape`` for each env."""
 
     recurrent = True
+
+    states_ph = _states_ph = GraphAttribute("_states_ph")
+    dones_ph = _dones_ph = GraphAttribute("_dones_ph")
+    snew = GraphAttribute("snew")
 
     def __init__(
         self,
@@ -155,7 +195,7 @@ class FeedForwardPolicy(ActorCriticPolicy):
             architecture = Architecture([], [], [])
         else:
             architecture = parse_net_arch([{"pi": widths, "vf": widths}] if net_arch is None else net_arch, False)
-        self.network = KerasActorCritic(self.ob_space, self.pdtype, architecture, act_fun, extractor)
+        self._use_network(KerasActorCritic, self.ob_space, self.pdtype, architecture, act_fun, extractor)
 
 
 class LstmPolicy(RecurrentActorCriticPolicy):
@@ -193,8 +233,8 @@ class LstmPolicy(RecurrentActorCriticPolicy):
         widths, prefix = _layer_widths(layers, net_arch), "shared_fc"
         if net_arch is None:
             net_arch, prefix = [*(widths if extractor is None else ()), LSTM], "pi_fc"
-        architecture, lstm = parse_net_arch(net_arch, recurrent=True), Lstm("lstm1", n_lstm, layer_norm)
-        self.network = KerasActorCritic(self.ob_space, self.pdtype, architecture, act_fun, extractor, lstm, prefix)
+        architecture, cell = parse_net_arch(net_arch, recurrent=True), Lstm("lstm1", n_lstm, layer_norm)
+        self._use_network(KerasActorCritic, self.ob_space, self.pdtype, architecture, act_fun, extractor, cell, prefix)
 
 
 def _extractor(feature_extraction: str, cnn_extractor: Any, options: dict[str, Any]) -> Optional[Any]:

@@ -1,12 +1,14 @@
 """What the policies of all algorithms share, and their lookup by name."""
 
 import functools
-from typing import Any, Optional
+from collections.abc import Callable
+from typing import Any, ClassVar, Optional
 
 import numpy as np
 from gymnasium import spaces
 
 from baselines_tf2.common.networks.features import observation_dtype
+from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies, is_in_graph
 from baselines_tf2.common.spaces import to_gymnasium
 
 _REGISTRY: dict[type, dict[str, type]] = {}
@@ -16,11 +18,19 @@ class BasePolicy:
     """A network together with its spaces. It takes batches of any size.
 
     ``sess``, ``n_env``, ``n_steps``, ``n_batch`` and ``reuse`` keep their places for the sake of old subclasses.
+    The session and the TF1 tensors, such as ``obs_ph``, are built when one of them is first read.
 
     :param scale: whether Box observations are mapped onto ``[0, 1]``.
     """
 
     recurrent = False
+    #: The module that builds this family's TF1 graphs.
+    GRAPH_STYLE: ClassVar[str]
+
+    sess = GraphAttribute("sess")
+    obs_ph = _obs_ph = GraphAttribute("_obs_ph")
+    processed_obs = _processed_obs = GraphAttribute("_processed_obs")
+    action_ph = _action_ph = GraphAttribute("_action_ph")
 
     def __init__(
         self,
@@ -35,9 +45,12 @@ class BasePolicy:
         obs_phs: Optional[Any] = None,
         add_action_ph: bool = False,
     ) -> None:
-        self.sess, self.reuse, self.scale = sess, reuse, scale
+        if sess is not None:
+            self.sess = sess
+        self.reuse, self.scale, self.add_action_ph = reuse, scale, add_action_ph
         self.n_env, self.n_steps, self.n_batch = n_env, n_steps, n_batch
         self.ob_space, self.ac_space = to_gymnasium(ob_space), to_gymnasium(ac_space)
+        self._described: dict[str, Any] = {}
         self.ob_dtype = observation_dtype(self.ob_space)
         #: The library's class with the arguments that it got, if that is all there is to this policy.
         self.recipe: Optional[functools.partial] = None
@@ -59,6 +72,28 @@ class BasePolicy:
     def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> Any:
         """The parameters of the action distribution for a batch of observations."""
         raise NotImplementedError
+
+    @staticmethod
+    def size_arguments(n_env: Optional[int], n_batch: Optional[int]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """What Stable Baselines passed to this family's constructors after the spaces, by position and by name."""
+        return (n_env, 1, n_batch), {}
+
+    def was_redesigned(self) -> bool:
+        """Whether a subclass has changed attributes from which Stable Baselines built the network later."""
+        return any(getattr(self, name) != value for name, value in self._described.items())
+
+    def _describe(self, **attributes: Any) -> None:
+        """Set the attributes that ``make_actor`` and its like build from."""
+        self._described = attributes
+        vars(self).update({name: x.copy() if isinstance(x, (list, dict)) else x for name, x in attributes.items()})
+
+    def _use_network(self, kind: Callable[..., Any], *arguments: Any) -> None:
+        """Give a built-in policy its network."""
+        make_network = functools.partial(kind, *arguments)
+        if is_in_graph(self):
+            graph_policies().style_of(type(self)).use_built_in(self, make_network)
+        else:
+            self.network = make_network()
 
     def _keep_recipe(self, library_class: type, **arguments: Any) -> None:
         """Record how to rebuild this policy without the user's subclass, if that adds nothing but a constructor."""

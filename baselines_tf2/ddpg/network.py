@@ -14,7 +14,7 @@ from baselines_tf2.engine.weights import Weights
 _ACTOR, _CRITIC = "model/pi", "model/qf"
 #: The critic's last layer, which Pop-Art rescales and weight decay skips.
 OUTPUT_LAYER = "qf_output"
-_SMALL = uniform_init(3e-3)
+OUTPUT_INIT = uniform_init(3e-3)
 
 
 class DDPGNetwork(Protocol):
@@ -38,9 +38,9 @@ class KerasDDPGNetwork:
     def __init__(self, ob_space: spaces.Space, ac_space: spaces.Box, design: Design) -> None:
         layers = self._layers = LayerGroup()
         self._actor_trunk = Trunk(layers, _ACTOR, design)
-        self._actor = Tower(layers, _ACTOR, design, [dense("pi", ac_space.shape[0], _SMALL)])
+        self._actor = Tower(layers, _ACTOR, design, [dense("pi", ac_space.shape[0], OUTPUT_INIT)])
         self._critic_trunk = Trunk(layers, _CRITIC, design, second=True)
-        self._critic = Tower(layers, _CRITIC, design, [dense(OUTPUT_LAYER, 1, _SMALL)])
+        self._critic = Tower(layers, _CRITIC, design, [dense(OUTPUT_LAYER, 1, OUTPUT_INIT)])
         inputs = encode(ob_space, blank(ob_space, observation_dtype(ob_space)), design.uses_extractor)
         self._assess(inputs, self._choose(inputs))
         self.weights = layers.collect()

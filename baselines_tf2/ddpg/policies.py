@@ -11,6 +11,7 @@ from baselines_tf2.common.networks.parts import Part
 from baselines_tf2.common.networks.towers import Design
 from baselines_tf2.common.off_policy_acting import Acting, ActionScale
 from baselines_tf2.common.policy_base import BasePolicy, register_policy
+from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
 from baselines_tf2.common.tf_layers import nature_cnn
 from baselines_tf2.ddpg.network import DDPGNetwork, KerasDDPGNetwork
 from baselines_tf2.engine.backend import tf
@@ -32,6 +33,11 @@ class DDPGPolicy(BasePolicy, Acting):
     """A deterministic actor and a Q-function, behind a filter that normalizes and clips. Subclasses set ``network``."""
 
     network: DDPGNetwork
+
+    GRAPH_STYLE = "baselines_tf2.ddpg.graph_style"
+    policy = GraphAttribute("policy")
+    qvalue_fn = GraphAttribute("qvalue_fn")
+    _qvalue = GraphAttribute("_qvalue")
 
     def __init__(
         self,
@@ -56,6 +62,20 @@ class DDPGPolicy(BasePolicy, Acting):
         """
         mean, std, low, high = tf.unstack(filter_)
         return tf.maximum(tf.minimum((encode(self.ob_space, observations, self.scale) - mean) / std, high), low)
+
+    def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
+        """Build the actor in a TF1 graph, and return its actions."""
+        raise NotImplementedError(f"{type(self).__name__} must define make_actor, or set network.")
+
+    def make_critic(
+        self,
+        obs: Optional[tf.Tensor] = None,
+        action: Optional[tf.Tensor] = None,
+        reuse: bool = False,
+        scope: str = "qf",
+    ) -> Any:
+        """Build the critic in a TF1 graph, and return its values as a column."""
+        raise NotImplementedError(f"{type(self).__name__} must define make_critic, or set network.")
 
     def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
         """The actions for raw observations in the env's units, as a pure function, with the filter as it is now."""
@@ -123,7 +143,20 @@ class FeedForwardPolicy(DDPGPolicy):
         design = Design(layers, cnn_extractor, feature_extraction, layer_norm, act_fun, kwargs)
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, design.uses_extractor)
         self._keep_recipe(FeedForwardPolicy, **design.arguments())
-        self.network = KerasDDPGNetwork(self.ob_space, self.ac_space, design)
+        self._describe(**design.attributes())
+        self._use_network(KerasDDPGNetwork, self.ob_space, self.ac_space, design)
+
+    def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
+        return graph_policies().style_of(type(self)).make_actor(self, obs, reuse, scope)
+
+    def make_critic(
+        self,
+        obs: Optional[tf.Tensor] = None,
+        action: Optional[tf.Tensor] = None,
+        reuse: bool = False,
+        scope: str = "qf",
+    ) -> Any:
+        return graph_policies().style_of(type(self)).make_critic(self, obs, action, reuse, scope)
 
 
 class MlpPolicy(FeedForwardPolicy):

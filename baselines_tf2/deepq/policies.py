@@ -9,6 +9,7 @@ import numpy as np
 from baselines_tf2.common.networks.towers import Design
 from baselines_tf2.common.off_policy_acting import Acting
 from baselines_tf2.common.policy_base import BasePolicy, register_policy
+from baselines_tf2.common.policy_graphs import GraphAttribute
 from baselines_tf2.common.tf_layers import nature_cnn
 from baselines_tf2.deepq.network import KerasQNetwork, QNetwork
 from baselines_tf2.engine.backend import tf
@@ -31,6 +32,10 @@ class DQNPolicy(BasePolicy, Acting):
 
     network: QNetwork
 
+    GRAPH_STYLE = "baselines_tf2.deepq.graph_style"
+    q_values = GraphAttribute("q_values")
+    policy_proba = GraphAttribute("policy_proba")
+
     def __init__(
         self,
         sess: Any,
@@ -50,6 +55,11 @@ class DQNPolicy(BasePolicy, Acting):
                 f"DQN needs Discrete actions, not {self.ac_space}. Use SAC or TD3 for a Box, and PPO2 for any space."
             )
         self.n_actions, self.dueling = int(self.ac_space.n), dueling
+
+    def _setup_init(self) -> None:
+        """End a graph-style constructor: derive ``policy_proba`` from ``q_values``."""
+        with tf.name_scope("output"):
+            self.policy_proba = tf.nn.softmax(self.q_values)
 
     def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
         """The Q-values of raw observations, as a pure function."""
@@ -109,7 +119,7 @@ class FeedForwardPolicy(DQNPolicy):
             sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, design.uses_extractor, obs_phs, dueling
         )
         self._keep_recipe(FeedForwardPolicy, dueling=dueling, **design.arguments())
-        self.network = KerasQNetwork(self.ob_space, self.n_actions, design, dueling)
+        self._use_network(KerasQNetwork, self.ob_space, self.n_actions, design, dueling)
 
 
 def _preset(**defaults: Any) -> Callable[..., None]:

@@ -16,6 +16,8 @@ Arrays = dict[str, np.ndarray]
 _LARGEST_PACKED = 100_000
 _PLANS_KEPT = 16
 _HOST_OPS = {"EagerPyFunc", "PyFunc", "PyFuncStateless", "Print", "PrintV2"}
+# XLA needs a bound on a loop's length to take its gradient, and a user's loop may have none.
+_LOOP_OPS = {"StatelessWhile", "While"}
 
 
 class CompiledFunction:
@@ -114,13 +116,13 @@ class _Plan:
 
 
 def suits_xla(graph: tf.Graph) -> bool:
-    """False if a network's graph calls back into Python, or convolves on a CPU, where XLA is the slower."""
+    """False if a network's graph calls back into Python, loops, or convolves on a CPU, where XLA is the slower."""
     definition = graph.as_graph_def()
     types = {
         node.op for nodes in (definition.node, *(f.node_def for f in definition.library.function)) for node in nodes
     }
     convolves = any(name.startswith(("Conv2D", "Conv3D", "DepthwiseConv")) for name in types)
-    return not types & _HOST_OPS and not (convolves and not tf.config.get_visible_devices("GPU"))
+    return not types & (_HOST_OPS | _LOOP_OPS) and not (convolves and not tf.config.get_visible_devices("GPU"))
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:

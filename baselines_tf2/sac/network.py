@@ -32,6 +32,15 @@ class Choice(NamedTuple):
     std: tf.Tensor
 
 
+def squashed_choice(mean: tf.Tensor, log_std: tf.Tensor, noise: tf.Tensor) -> Choice:
+    """What the actor says, from its two heads and standard normal noise."""
+    log_std = tf.clip_by_value(log_std, LOG_STD_MIN, LOG_STD_MAX)
+    std = tf.exp(log_std)
+    sample = mean + noise * std
+    squashed = apply_squashing_func(mean, sample, gaussian_likelihood(sample, mean, log_std))
+    return Choice(*squashed, gaussian_entropy(log_std), mean, std)
+
+
 class SACNetwork(Protocol):
     """All that SAC knows of a network. Observations are raw, and a graph drops the outputs that it does not use."""
 
@@ -70,12 +79,7 @@ class KerasSACNetwork:
     def actor(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, noise: tf.Tensor) -> Choice:
         """See :class:`SACNetwork`."""
         with self._layers.using(weights):
-            mean, log_std = self._gaussian(observations)
-        log_std = tf.clip_by_value(log_std, LOG_STD_MIN, LOG_STD_MAX)
-        std = tf.exp(log_std)
-        sample = mean + noise * std
-        squashed = apply_squashing_func(mean, sample, gaussian_likelihood(sample, mean, log_std))
-        return Choice(*squashed, gaussian_entropy(log_std), mean, std)
+            return squashed_choice(*self._gaussian(observations), noise)
 
     def critics(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
         """See :class:`SACNetwork`."""

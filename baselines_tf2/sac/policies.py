@@ -9,7 +9,8 @@ import numpy as np
 from baselines_tf2.common.networks.towers import Design
 from baselines_tf2.common.off_policy_acting import Acting, ActionScale
 from baselines_tf2.common.policy_base import BasePolicy, register_policy
-from baselines_tf2.common.tf_layers import nature_cnn
+from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
+from baselines_tf2.common.tf_layers import mlp, nature_cnn
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.inference import Inference
 from baselines_tf2.sac.network import Choice, KerasSACNetwork, SACNetwork
@@ -37,6 +38,7 @@ __all__ = [
     "LnCnnPolicy",
     "LnMlpPolicy",
     "MlpPolicy",
+    "mlp",
     "nature_cnn",
     "register_policy",
 ]
@@ -46,6 +48,16 @@ class SACPolicy(BasePolicy, Acting):
     """A squashed Gaussian actor, two Q-functions and a value function. Subclasses set ``network``."""
 
     network: SACNetwork
+
+    GRAPH_STYLE = "baselines_tf2.sac.graph_style"
+    policy = GraphAttribute("policy")
+    deterministic_policy = GraphAttribute("deterministic_policy")
+    act_mu = GraphAttribute("act_mu")
+    std = GraphAttribute("std")
+    entropy = GraphAttribute("entropy")
+    qf1 = GraphAttribute("qf1")
+    qf2 = GraphAttribute("qf2")
+    value_fn = GraphAttribute("value_fn")
 
     def __init__(
         self,
@@ -61,6 +73,26 @@ class SACPolicy(BasePolicy, Acting):
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale)
         self.action_scale = ActionScale(self.ac_space)
 
+    @staticmethod
+    def size_arguments(n_env: Optional[int], n_batch: Optional[int]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (), {}
+
+    def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
+        """Build the actor in a TF1 graph, and return its mode, a sample, and the sample's log-probability."""
+        raise NotImplementedError(f"{type(self).__name__} must define make_actor, or set network.")
+
+    def make_critics(
+        self,
+        obs: Optional[tf.Tensor] = None,
+        action: Optional[tf.Tensor] = None,
+        reuse: bool = False,
+        scope: str = "values_fn",
+        create_vf: bool = True,
+        create_qf: bool = True,
+    ) -> Any:
+        """Build the critics in a TF1 graph, and return Q1, Q2 and V as columns."""
+        raise NotImplementedError(f"{type(self).__name__} must define make_critics, or set network.")
+
     def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
         """The actions for raw observations in the env's units, as a pure function."""
         return self.action_scale.to_env_graph(self._noiseless(weights, observations).deterministic)
@@ -70,6 +102,11 @@ class SACPolicy(BasePolicy, Acting):
 
     @functools.cached_property
     def act(self) -> Inference:
+        """What training asks: ``network_act``, unless a subclass's ``step`` has a say."""
+        return self.network_act
+
+    @functools.cached_property
+    def network_act(self) -> Inference:
         """From observations and standard normal noise: sampled actions."""
         noise = tf.TensorSpec((None, self.action_scale.size))
         return self.inference(lambda *inputs: [self.network.actor(*inputs).actions], noise)
@@ -89,7 +126,8 @@ class SACPolicy(BasePolicy, Acting):
         batch = self.batch(obs)
         if deterministic:
             return self._modes(batch)[0]
-        return self.act(batch, np.float32(self.generator.standard_normal((len(batch), self.action_scale.size))))[0]
+        noise = self.generator.standard_normal((len(batch), self.action_scale.size))
+        return self.network_act(batch, np.float32(noise))[0]
 
     def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> list[np.ndarray]:
         """The Gaussian's ``[mean, std]``, before squashing."""
@@ -125,7 +163,23 @@ class FeedForwardPolicy(SACPolicy):
         design = Design(layers, cnn_extractor, feature_extraction, layer_norm, act_fun, kwargs)
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, design.uses_extractor)
         self._keep_recipe(FeedForwardPolicy, **design.arguments())
-        self.network = KerasSACNetwork(self.ob_space, self.ac_space, design)
+        self.reg_weight, self.reg_loss = reg_weight, None
+        self._describe(**design.attributes())
+        self._use_network(KerasSACNetwork, self.ob_space, self.ac_space, design)
+
+    def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
+        return graph_policies().style_of(type(self)).make_actor(self, obs, reuse, scope)
+
+    def make_critics(
+        self,
+        obs: Optional[tf.Tensor] = None,
+        action: Optional[tf.Tensor] = None,
+        reuse: bool = False,
+        scope: str = "values_fn",
+        create_vf: bool = True,
+        create_qf: bool = True,
+    ) -> Any:
+        return graph_policies().style_of(type(self)).make_critics(self, obs, action, reuse, scope, create_vf, create_qf)
 
 
 class MlpPolicy(FeedForwardPolicy):

@@ -9,7 +9,8 @@ import numpy as np
 from baselines_tf2.common.networks.towers import Design
 from baselines_tf2.common.off_policy_acting import Acting, ActionScale
 from baselines_tf2.common.policy_base import BasePolicy, register_policy
-from baselines_tf2.common.tf_layers import nature_cnn
+from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
+from baselines_tf2.common.tf_layers import mlp, nature_cnn
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.inference import Inference
 from baselines_tf2.td3.network import KerasTD3Network, TD3Network
@@ -21,6 +22,7 @@ __all__ = [
     "LnCnnPolicy",
     "LnMlpPolicy",
     "MlpPolicy",
+    "mlp",
     "nature_cnn",
     "register_policy",
 ]
@@ -30,6 +32,11 @@ class TD3Policy(BasePolicy, Acting):
     """A deterministic actor and two Q-functions. Subclasses set ``network``."""
 
     network: TD3Network
+
+    GRAPH_STYLE = "baselines_tf2.td3.graph_style"
+    policy = GraphAttribute("policy")
+    qf1 = GraphAttribute("qf1")
+    qf2 = GraphAttribute("qf2")
 
     def __init__(
         self,
@@ -45,18 +52,41 @@ class TD3Policy(BasePolicy, Acting):
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale)
         self.action_scale = ActionScale(self.ac_space)
 
+    @staticmethod
+    def size_arguments(n_env: Optional[int], n_batch: Optional[int]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (), {}
+
+    def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
+        """Build the actor in a TF1 graph, and return its actions."""
+        raise NotImplementedError(f"{type(self).__name__} must define make_actor, or set network.")
+
+    def make_critics(
+        self,
+        obs: Optional[tf.Tensor] = None,
+        action: Optional[tf.Tensor] = None,
+        reuse: bool = False,
+        scope: str = "qvalues_fn",
+    ) -> Any:
+        """Build the critics in a TF1 graph, and return Q1 and Q2 as columns."""
+        raise NotImplementedError(f"{type(self).__name__} must define make_critics, or set network.")
+
     def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
         """The actions for raw observations in the env's units, as a pure function."""
         return self.action_scale.to_env_graph(self.network.actor(weights, observations))
 
     @functools.cached_property
     def act(self) -> Inference:
+        """What training asks: ``network_act``, unless a subclass's ``step`` has a say."""
+        return self.network_act
+
+    @functools.cached_property
+    def network_act(self) -> Inference:
         """From observations: the actions."""
         return self.inference(lambda *inputs: [self.network.actor(*inputs)])
 
     def step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
         """Actions within -1 and 1 for a batch of observations."""
-        return self.act(self.batch(obs))[0]
+        return self.network_act(self.batch(obs))[0]
 
     def proba_step(self, obs: Any, state: Optional[np.ndarray] = None, mask: Optional[Any] = None) -> np.ndarray:
         """The same as :meth:`step`, because the actor is deterministic."""
@@ -90,7 +120,20 @@ class FeedForwardPolicy(TD3Policy):
         design = Design(layers, cnn_extractor, feature_extraction, layer_norm, act_fun, kwargs)
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, design.uses_extractor)
         self._keep_recipe(FeedForwardPolicy, **design.arguments())
-        self.network = KerasTD3Network(self.ob_space, self.ac_space, design)
+        self._describe(**design.attributes())
+        self._use_network(KerasTD3Network, self.ob_space, self.ac_space, design)
+
+    def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
+        return graph_policies().style_of(type(self)).make_actor(self, obs, reuse, scope)
+
+    def make_critics(
+        self,
+        obs: Optional[tf.Tensor] = None,
+        action: Optional[tf.Tensor] = None,
+        reuse: bool = False,
+        scope: str = "values_fn",
+    ) -> Any:
+        return graph_policies().style_of(type(self)).make_critics(self, obs, action, reuse, scope)
 
 
 class MlpPolicy(FeedForwardPolicy):

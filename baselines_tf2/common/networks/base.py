@@ -1,5 +1,6 @@
 """Keras layers as a pure function of named weights."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,6 +30,8 @@ class LayerGroup:
             named = hasattr(layer, "named_variables")
             # Keras numbers unnamed layers per process, so only a position is the same in the next one.
             found = layer.named_variables() if named else _by_position(layer)
+            while any(f"{scope}/{name}:0" in self._variables for name in found):
+                found = {_next_number(name): x for name, x in found.items()}
             variables = {f"{scope}/{name}:0": x for name, x in found.items() if x.dtype == "float32"}
             self._variables.update(variables)
             (own if named else users).update({name: x.value for name, x in variables.items()})
@@ -41,6 +44,11 @@ class LayerGroup:
     def using(self, weights: Mapping[str, tf.Tensor]) -> Any:
         """A context in which the layers compute with these tensors in place of their variables."""
         return keras.StatelessScope([(x, weights[name]) for name, x in self._variables.items() if name in weights])
+
+
+def _next_number(name: str) -> str:
+    """TF1's name for a weight whose layer's name an extractor has taken: ``dense/b`` becomes ``dense_1/b``."""
+    return re.sub(r"(?:_(\d+))?(?=/|$)", lambda match: f"_{int(match[1] or 0) + 1}", name, count=1)
 
 
 def _by_position(layer: keras.layers.Layer) -> dict[str, Any]:

@@ -56,7 +56,11 @@ def make_extractor(cnn_extractor: Any, options: Mapping[str, Any]) -> keras.laye
         return cnn_extractor
     if isinstance(cnn_extractor, type) and issubclass(cnn_extractor, keras.layers.Layer):
         return cnn_extractor(**options)
-    raise TypeError(f"cnn_extractor must be a Keras layer, a Keras model or a layer class, not {cnn_extractor!r}.")
+    if not callable(cnn_extractor):
+        raise TypeError(f"cnn_extractor must be a Keras layer or model, its class, or a function: {cnn_extractor!r}.")
+    from baselines_tf2.common.graph_mode.extractor import FunctionExtractor
+
+    return FunctionExtractor(cnn_extractor, options)
 
 
 def refuse_unknown(options: Mapping[str, Any]) -> None:

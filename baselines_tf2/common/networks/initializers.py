@@ -26,6 +26,11 @@ def drawing_from(generator: Optional[np.random.RandomState]) -> Iterator[None]:
         _generator.reset(token)
 
 
+def current_generator() -> Any:
+    """What the initializers draw from: see :func:`drawing_from`."""
+    return _generator.get()
+
+
 def drawn(draw: Callable[[Any, tuple[int, ...]], np.ndarray]) -> Callable[..., np.ndarray]:
     """An initializer, for Keras or TF1, from a function of a generator and a shape."""
 

@@ -81,6 +81,12 @@ class Design:
         """Those of a tower's hidden layers."""
         return _DEFAULT_WIDTHS if self.layers is None else self.layers
 
+    def attributes(self) -> dict[str, Any]:
+        """The design under the names of a Stable Baselines policy's attributes."""
+        same = {name: getattr(self, name) for name in ("cnn_extractor", "feature_extraction", "layer_norm")}
+        renamed = {"activ_fn": self.act_fun, "activ": self.act_fun, "cnn_kwargs": dict(self.options)}
+        return {**same, **renamed, "layers": list(self.widths)}
+
     def arguments(self) -> dict[str, Any]:
         """The keyword arguments that give this design."""
         return {name: value for name, value in vars(self).items() if name != "options"} | dict(self.options)
