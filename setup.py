@@ -9,6 +9,7 @@ EXTRAS = {
     "tensorboard": ["tensorboard>=2.22"],
     "plot": ["matplotlib>=3.8"],
     "atari": ["ale-py>=0.11", "opencv-python-headless>=4.10"],
+    "brax": ["brax>=0.14"],
     "render": ["pygame-ce>=2.5"],
     "video": ["imageio-ffmpeg>=0.5", "pygame-ce>=2.5"],
 }

@@ -7,6 +7,7 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.math_util import safe_mean
+from baselines_tf2.common.vec_env.util import unread_ends
 
 WINDOW = 100
 
@@ -20,14 +21,36 @@ class EpisodeTracker:
 
     def __init__(self, n_envs: int) -> None:
         self.buffer: collections.deque[dict[str, Any]] = collections.deque(maxlen=WINDOW)
-        #: How many have ended in all, and those that have ended since the owner last emptied the list.
+        #: How many have ended in all.
         self.count = 0
-        self.fresh: list[dict[str, Any]] = []
+        self._fresh: list[dict[str, Any]] = []
+        self._fresh_arrays: list[tuple[np.ndarray, np.ndarray]] = []
         #: The running episodes' returns.
         self.returns = np.zeros(n_envs)
         self._first_steps = np.zeros(n_envs, np.int64)
         self._steps = 0
         self._monitored = False
+
+    @property
+    def fresh(self) -> list[dict[str, Any]]:
+        """The episodes that have ended since the owner last emptied this list."""
+        for returns, lengths in self._fresh_arrays:
+            self._fresh += _as_dicts(returns, lengths)
+        self._fresh_arrays = []
+        return self._fresh
+
+    @fresh.setter
+    def fresh(self, episodes: list[dict[str, Any]]) -> None:
+        self._fresh, self._fresh_arrays = episodes, []
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The running episodes' lengths."""
+        return self._steps - self._first_steps
+
+    @lengths.setter
+    def lengths(self, lengths: np.ndarray) -> None:
+        self._first_steps[:] = self._steps - lengths.astype(np.int64)
 
     def abandon(self) -> None:
         """Forget the running episodes, because the env has been reset."""
@@ -41,10 +64,18 @@ class EpisodeTracker:
 
         :param rewards: before normalization.
         :param ended: the envs whose episode it ended.
-        :param writer: TensorBoard's, which gets each return at ``timestep``.
+        :param writer: TensorBoard's, which gets each return at ``timestep``, or their mean if the env is batched.
         """
         self.returns += rewards
         self._steps += 1
+        ends = unread_ends(infos) if ended else None
+        if ends is not None and not ends.monitored:
+            returns = self.returns[ends.dones]
+            self.add_counted(returns, self.lengths[ends.dones])
+            self.returns[ends.dones], self._first_steps[ends.dones] = 0, self._steps
+            if writer is not None:
+                writer.add_scalars({"episode_reward": returns.mean()}, timestep)
+            return
         for index in ended:
             episode = infos[index].get("episode")
             if isinstance(episode, dict) and "r" in episode and "l" in episode:
@@ -69,6 +100,13 @@ class EpisodeTracker:
             self.fresh.append(episode)
             self.count += 1
 
+    def add_counted(self, returns: np.ndarray, lengths: np.ndarray) -> None:
+        """Record any number of finished episodes. Only those that are kept or read become dicts."""
+        kept = slice(-(self.buffer.maxlen or 0), None)
+        self.buffer.extend(_as_dicts(returns[kept], lengths[kept]))
+        self._fresh_arrays.append((returns, lengths))
+        self.count += len(returns)
+
     def mean(self, key: str, window: int = WINDOW) -> float:
         """The mean of ``"r"`` or ``"l"`` over the latest episodes, or NaN if there is none."""
         return safe_mean([episode[key] for episode in self.buffer][-window:])
@@ -83,3 +121,7 @@ class EpisodeTracker:
         """Take up what :meth:`get_state` returned."""
         self.buffer.extend(state["buffer"])
         self.count, self._monitored = state["count"], state["monitored"]
+
+
+def _as_dicts(returns: np.ndarray, lengths: np.ndarray) -> list[dict[str, Any]]:
+    return [{"r": r, "l": length} for r, length in zip(returns.tolist(), lengths.tolist(), strict=True)]

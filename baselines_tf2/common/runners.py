@@ -1,18 +1,22 @@
 """The one collector of on-policy experience."""
 
 import abc
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Optional
 
 import numpy as np
 
 from baselines_tf2.common.callbacks import as_callback
-from baselines_tf2.common.returns import generalized_advantages
+from baselines_tf2.common.compiled_rollout.collector import CompiledCollector, ReplayedStates
 from baselines_tf2.common.rollout import Rollout
+from baselines_tf2.common.rollout_view import RolloutView
+from baselines_tf2.common.segments import traj_segment_generator
 from baselines_tf2.common.stepper import Stepper, action_converter
 from baselines_tf2.common.training_run import Budget, LiveLocals, TrainingRun
 from baselines_tf2.common.vec_env import as_vec_env, terminal_observation
+from baselines_tf2.common.vec_env.util import TERMINAL, unread_ends
+
+__all__ = ["AbstractEnvRunner", "Runner", "traj_segment_generator"]
 
 
 class AbstractEnvRunner(abc.ABC):
@@ -52,6 +56,7 @@ class Runner(AbstractEnvRunner):
         """The env is reset only when the first rollout starts."""
         self.stepper = Stepper(self.env, self.model.episodes)
         self._to_env = action_converter(self.env.action_space)
+        self._compiled = CompiledCollector(self)
         self._forget()
 
     @property
@@ -76,11 +81,17 @@ class Runner(AbstractEnvRunner):
         # A call that enters TensorFlow anyway can also bring the values, which saves the update a pass.
         assess = not recurrent and not policy.actor.act.in_numpy
         act = policy.actor.act_and_assess if assess else policy.actor.act
-        rollout = self._empty_rollout(assess)
         noise = policy.pdtype.noise(model.np_random, (self.n_steps, self.n_envs))
-        observations, starts = rollout.observations, rollout.starts
         stepper.episodes.fresh = []
-        view = None if callback is None else self._show(run.locals, rollout)
+        if self._compiled.applies(callback):
+            rollout = self._compiled.collect(run, noise, assess)
+            if callback is not None:
+                self._show(run.locals, rollout, ReplayedStates(policy.actor, rollout, noise))
+                callback.update_locals(run.locals)
+            return rollout
+        rollout = self._empty_rollout(assess)
+        observations, starts = rollout.observations, rollout.starts
+        view = None if callback is None else self._show(run.locals, rollout, [])
         for step in range(self.n_steps):
             observations[step], starts[step] = stepper.observations, self.dones
             state = self.states
@@ -97,8 +108,7 @@ class Runner(AbstractEnvRunner):
             if ended and rollout.truncated is not None:
                 self._note_time_limits(rollout, step, ended, infos)
             if view is not None:
-                view.states.append(state)
-                run.locals.set(actions=actions, clipped_actions=clipped, rewards=rewards, dones=self.dones, infos=infos)
+                view.record(state, actions, clipped, rewards, infos)
                 callback.update_locals(run.locals)
                 if not callback.on_step():
                     return None
@@ -123,18 +133,24 @@ class Runner(AbstractEnvRunner):
         return rollout
 
     def _note_time_limits(self, rollout: Rollout, step: int, ended: Sequence[int], infos: Sequence[dict]) -> None:
+        ends = unread_ends(infos)
+        if ends is not None:
+            rollout.truncated[step] = cut = ends.truncated
+            rollout.final_observations[step, cut] = terminal_observation(self.env, {TERMINAL: ends.observations[cut]})
+            return
         for index in ended:
             if infos[index].get("TimeLimit.truncated"):
+                if "terminal_observation" not in infos[index]:
+                    raise ValueError("bootstrap_truncated needs a VecEnv that puts terminal_observation in its infos.")
                 rollout.truncated[step, index] = 1
                 rollout.final_observations[step, index] = terminal_observation(self.env, infos[index])
 
-    def _show(self, locals_: LiveLocals, rollout: Rollout) -> "RolloutView":
-        view = self._view = RolloutView(self, rollout)
-        locals_.providers.update(view.providers())
-        locals_.providers.update(self.model.step_aliases(locals_))
+    def _show(self, locals_: LiveLocals, rollout: Rollout, states: Sequence[Any]) -> RolloutView:
+        view = self._view = RolloutView(self, rollout, states)
+        locals_.providers.update(view.providers() | self.model.step_aliases(view))
         return view
 
-    def collect_alone(self) -> Optional["RolloutView"]:
+    def collect_alone(self) -> Optional[RolloutView]:
         """One rollout outside ``learn``, for the old ``run``."""
         callback = as_callback(self.callback)
         run = TrainingRun(self.model, Budget(self.n_steps * self.n_envs), callback, None)
@@ -154,54 +170,3 @@ class Runner(AbstractEnvRunner):
 
 def _action_dtype(policy: Any) -> type:
     return np.int32 if policy.pdtype.sample_dtype().is_integer else np.float32
-
-
-class RolloutView:
-    """What Stable Baselines computed at every step, worked out for a rollout only when somebody asks."""
-
-    def __init__(self, runner: Runner, rollout: Rollout) -> None:
-        self.rollout = rollout
-        #: The recurrent state before each step taken so far.
-        self.states: list[Optional[np.ndarray]] = []
-        self._runner, self._actor = runner, runner.model.act_model.actor
-        self.values_at = functools.cache(lambda step: self._actor.values(*self._inputs(step))[0])
-        self.probabilities_at = functools.cache(lambda step: self._actor.probabilities(*self._inputs(step))[0])
-        self.neglogp_at = functools.cache(self._neglogp)
-
-    def _inputs(self, step: int) -> list[np.ndarray]:
-        return self._actor.inputs(self.rollout.observations[step], self.states[step], self.rollout.starts[step])
-
-    def _neglogp(self, step: int) -> np.ndarray:
-        actions = self.rollout.actions[step]
-        actions = actions.astype(np.int64) if actions.dtype.kind == "i" else actions
-        return -self._actor.log_probs(*self._inputs(step), actions)[0]
-
-    def so_far(self, at: Callable[[int], np.ndarray]) -> np.ndarray:
-        """``[steps taken, envs, ...]``, from one of the ``*_at`` methods."""
-        return np.array([at(step) for step in range(len(self.states))])
-
-    def returns(self, gamma: float, lam: float) -> np.ndarray:
-        """``[time, envs]``, for a complete rollout: the values plus GAE."""
-        rollout, values = self.rollout, self.so_far(self.values_at)
-        inputs = self._actor.inputs(rollout.observations[-1], self._runner.states, rollout.starts[-1])
-        continues = 1 - rollout.starts[1:]
-        following = np.concatenate([values[1:], self._actor.values(*inputs)]) * continues
-        return values + generalized_advantages(rollout.rewards, values, following, continues, gamma, lam).numpy()
-
-    def providers(self) -> dict[str, Callable[[], Any]]:
-        """The callbacks' ``locals`` that are not at hand in the loop."""
-        rollout, runner, states = self.rollout, self._runner, self.states
-        return {
-            "obs": lambda: runner.obs,
-            "states": lambda: runner.states,
-            "ep_infos": lambda: runner.stepper.episodes.fresh,
-            "values": lambda: self.values_at(len(states) - 1) if states else None,
-            "neglogpacs": lambda: self.neglogp_at(len(states) - 1) if states else None,
-            "mb_obs": lambda: rollout.observations[: len(states)],
-            "mb_actions": lambda: rollout.actions[: len(states)],
-            "mb_rewards": lambda: rollout.rewards[: len(states)],
-            "mb_dones": lambda: rollout.starts[: len(states)].astype(bool),
-            "mb_values": lambda: self.so_far(self.values_at),
-            "mb_neglogpacs": lambda: self.so_far(self.neglogp_at),
-            "mb_states": lambda: rollout.state,
-        }

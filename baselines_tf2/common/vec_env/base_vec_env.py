@@ -18,11 +18,10 @@ from baselines_tf2.common.spaces import to_gymnasium
 from baselines_tf2.common.tile_images import tile_images
 from baselines_tf2.common.vec_env.errors import AlreadySteppingError as AlreadySteppingError
 from baselines_tf2.common.vec_env.errors import NotSteppingError as NotSteppingError
-from baselines_tf2.common.vec_env.util import member_indices
+from baselines_tf2.common.vec_env.util import TERMINAL, member_indices
 
 Indices = Union[None, int, Iterable[int]]
 StepResult = tuple[Any, np.ndarray, np.ndarray, Sequence[dict[str, Any]]]
-TERMINAL = "terminal_observation"
 
 
 def _counted(method: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,10 +9,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from baselines_tf2.common.env_layers import TRUNCATED
-from baselines_tf2.common.vec_env.base_vec_env import TERMINAL, Indices, StepResult, VecEnv, choose_seed
+from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnv, choose_seed
 from baselines_tf2.common.vec_env.gymnasium_resets import reset_members, spend_pending_resets
-from baselines_tf2.common.vec_env.util import LazyInfos, map_arrays, put, stack_observations, take
+from baselines_tf2.common.vec_env.util import Ends, LazyInfos, map_arrays, put, stack_observations, take
 
 
 class GymnasiumVecEnv(VecEnv):
@@ -37,6 +36,7 @@ class GymnasiumVecEnv(VecEnv):
         self._shown: Any = None
         self._waiting = np.zeros(self.num_envs, bool)
         self._truncated = np.zeros(self.num_envs, bool)
+        self._monitored = False
 
     def seed(self, seed: Optional[int] = None) -> list[Any]:
         self._seed = choose_seed(seed)
@@ -93,10 +93,11 @@ class GymnasiumVecEnv(VecEnv):
             if dones[index]:
                 info.pop("final_obs", None)
                 info.update(info.pop("final_info", {}))
-                info.update({TERMINAL: take(last, index), TRUNCATED: bool(truncated[index])})
             return info
 
-        return _copy(self._shown), rewards, dones.copy(), LazyInfos(self.num_envs, build)
+        self._monitored = self._monitored or _may_report_episodes(batched_infos)
+        ends = Ends(dones, truncated, last, self._monitored)
+        return _copy(self._shown), rewards, dones.copy(), LazyInfos(self.num_envs, build, ends)
 
     def _final_observations(self, finals: Any, ended: np.ndarray) -> Any:
         if isinstance(finals, np.ndarray) and finals.dtype == object:
@@ -160,6 +161,10 @@ def _copy(batch: Any) -> Any:
 def _choose(mask: np.ndarray, chosen: Any, others: Any) -> Any:
     """A batch with the rows of ``chosen`` where the mask is set, and those of ``others`` elsewhere."""
     return map_arrays(lambda yes, no: np.where(mask.reshape(-1, *[1] * (yes.ndim - 1)), yes, no), chosen, others)
+
+
+def _may_report_episodes(infos: Any) -> bool:
+    return not isinstance(infos, Mapping) or "episode" in infos or "episode" in infos.get("final_info", ())
 
 
 def _member_info(infos: Any, index: int) -> dict[str, Any]:

@@ -3,13 +3,15 @@
 import copy
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.common.env_layers import TRUNCATED
 from baselines_tf2.common.spaces import to_gymnasium
 
+TERMINAL = "terminal_observation"
 _IMMUTABLE = frozenset({bool, int, float, str, bytes, type(None), np.bool_, np.int32, np.int64, np.float32, np.float64})
 
 
@@ -91,10 +93,25 @@ def copy_info(info: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value if type(value) in _IMMUTABLE else copy.deepcopy(value) for key, value in info.items()}
 
 
-class LazyInfos(Sequence):
-    """The infos of one step, each built by ``build(index)`` when first read. Changes made to one are kept."""
+class Ends(NamedTuple):
+    """What the infos of one step say about the ends of episodes, as batches with a row for each member."""
 
-    def __init__(self, count: int, build: Callable[[int], dict[str, Any]]) -> None:
+    dones: np.ndarray
+    truncated: np.ndarray
+    observations: Any  # the last of the episode, where done
+    monitored: bool = False  # whether the infos can also hold a Monitor's ``episode``
+
+
+class LazyInfos(Sequence):
+    """The infos of one step, each built by ``build(index)`` when first read. Changes made to one are kept.
+
+    :param ends: adds ``terminal_observation`` and ``TimeLimit.truncated`` to the infos of members that are done.
+    """
+
+    def __init__(
+        self, count: int, build: Callable[[int], dict[str, Any]] = lambda _: {}, ends: Optional[Ends] = None
+    ) -> None:
+        self.ends = ends
         self._indices = range(count)
         self._build = build
         self._built: dict[int, dict[str, Any]] = {}
@@ -107,7 +124,9 @@ class LazyInfos(Sequence):
             return [self[each] for each in self._indices[index]]
         index = self._indices[index]
         if index not in self._built:
-            self._built[index] = self._build(index)
+            info = self._built[index] = self._build(index)
+            if self.ends is not None and self.ends.dones[index]:
+                info[TERMINAL], info[TRUNCATED] = take(self.ends.observations, index), bool(self.ends.truncated[index])
         return self._built[index]
 
     def __setitem__(self, index: int, info: dict[str, Any]) -> None:
@@ -121,6 +140,11 @@ class LazyInfos(Sequence):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
+
+
+def unread_ends(infos: Sequence[dict[str, Any]]) -> Optional[Ends]:
+    """The ends as batches, which spare a loop over the infos. None without them, or if an info may have changed."""
+    return infos.ends if isinstance(infos, LazyInfos) and not infos._built else None
 
 
 def obs_space_info(obs_space: Any) -> tuple[list[Any], dict[Any, Any], dict[Any, Any]]:

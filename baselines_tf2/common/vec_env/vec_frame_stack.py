@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from baselines_tf2.common.vec_env.base_vec_env import TERMINAL, Indices, StepResult, VecEnvWrapper, terminal_observation
+from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnvWrapper, terminal_observation
+from baselines_tf2.common.vec_env.util import TERMINAL, unread_ends
 
 
 class VecFrameStack(VecEnvWrapper):
@@ -43,20 +44,30 @@ class VecFrameStack(VecEnvWrapper):
         stacks.reshape(-1)[:-width] = before.reshape(-1)[width:]
         stacks[..., -width:] = frames
         ended = np.asarray(dones).nonzero()[0].tolist()
-        if self.auto_reset:
-            for index in ended:
-                if TERMINAL in infos[index]:
-                    last = stacks[index].copy()
-                    last[..., -width:] = terminal_observation(self.venv, infos[index])
-                    infos[index][TERMINAL] = last
-                stacks[index, ..., :-width] = 0
-        else:
+        if not self.auto_reset:
             stacks[self._waiting] = before[self._waiting]
             self._waiting = np.array(dones, bool)
-            for index in ended:
-                infos[index][TERMINAL] = stacks[index].copy()
+        if ended:
+            self._stack_terminal_observations(stacks, ended, infos)
+            if self.auto_reset:
+                stacks[ended, ..., :-width] = 0
         self.stackedobs = stacks
         return stacks.copy(), rewards, dones, infos
+
+    def _stack_terminal_observations(self, stacks: np.ndarray, ended: list[int], infos: Any) -> None:
+        def completed(stack: np.ndarray, info: dict[str, Any]) -> np.ndarray:
+            last = stack.copy()
+            if self.auto_reset:  # Its newest frame is that of the next episode.
+                last[..., -self._width :] = terminal_observation(self.venv, info)
+            return last
+
+        ends = unread_ends(infos)
+        if ends is not None:
+            infos.ends = ends._replace(observations=completed(stacks, {TERMINAL: ends.observations}))
+            return
+        for index in ended:
+            if TERMINAL in infos[index] or not self.auto_reset:
+                infos[index][TERMINAL] = completed(stacks[index], infos[index])
 
     def _restart(self, members: Any, frames: np.ndarray) -> np.ndarray:
         if frames.dtype.kind == "f" and self.stackedobs.dtype.kind != "f":

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.wrappers import vector as vector_wrappers
 
+from baselines_tf2.batched import make_batched_env
 from baselines_tf2.common.env_api import OldApiView
 from baselines_tf2.common.vec_env import (
     DummyVecEnv,
@@ -18,6 +19,7 @@ from baselines_tf2.common.vec_env import (
     position,
     terminal_observation,
 )
+from tests.batched.tasks import require_brax
 
 N_ENVS = 3
 MOST_STEPS = 1100
@@ -39,6 +41,15 @@ def adapted(vectorization, wrapper=lambda env: env, **vector_kwargs):
     return build
 
 
+def batched(env_id, **options):
+    def build(auto_reset):
+        if env_id.startswith("brax:"):
+            require_brax()
+        return make_batched_env(env_id, N_ENVS, auto_reset=auto_reset, **options)
+
+    return build
+
+
 # Each takes auto_reset, and gives N_ENVS members with random starts, whose episodes end under a constant action.
 BUILDERS = {
     "dummy": dummy,
@@ -52,6 +63,11 @@ BUILDERS = {
     "gymnasium-disabled": adapted("sync", autoreset_mode="Disabled"),
     "gymnasium-async": adapted("async", context="fork"),
     "gymnasium-native": adapted("vector_entry_point", vector_wrappers.RecordEpisodeStatistics),
+    "tensorflow": batched("CartPole-v1"),
+    "tensorflow-wrapped": lambda auto_reset: VecFrameStack(
+        VecNormalize(batched("Pendulum-v1", max_episode_steps=7)(auto_reset), training=False), 2
+    ),
+    "brax": batched("brax:inverted_pendulum"),
 }
 
 

@@ -1,0 +1,43 @@
+"""What rules a compiled rollout out: any Python code that must see each step."""
+
+from collections.abc import Iterator
+from typing import Any, Optional
+
+from baselines_tf2.common.callback_base import BaseCallback, CallbackList, ConvertCallback
+from baselines_tf2.common.vec_env import VecEnv, VecNormalize
+from baselines_tf2.common.vec_env.base_vec_env import vec_layers
+
+_ENV_METHODS = ("step", "step_async", "step_wait")
+_CALLBACK_METHODS = ("on_step", "_on_step", "update_locals")
+
+
+def obstacle(env: VecEnv, policy: Any, callback: Optional[BaseCallback]) -> Optional[str]:
+    """Who needs each step of an env that has a ``graph_step``, as the subject of a sentence. None if nobody does."""
+    *wrappers, base = vec_layers(env)
+    for depth, wrapper in enumerate(wrappers):
+        if depth or type(wrapper) is not VecNormalize:
+            return f"the wrapper {type(wrapper).__name__}"
+    stepping_class = next(cls for cls in type(base).__mro__ if "graph_step" in vars(cls))
+    if _overrides(base, stepping_class, _ENV_METHODS):
+        return f"the env {type(base).__name__}"
+    if not policy.actor.follows_network:
+        return f"the code of the policy {type(policy).__name__}"
+    for each in stepped_callbacks(callback):
+        if isinstance(each, ConvertCallback) and each.callback is not None:
+            return f"the callback {getattr(each.callback, '__name__', type(each.callback).__name__)}"
+        usual = next(cls for cls in (ConvertCallback, CallbackList, BaseCallback) if isinstance(each, cls))
+        if _overrides(each, usual, _CALLBACK_METHODS):
+            return f"the callback {type(each).__name__}"
+    return None
+
+
+def stepped_callbacks(callback: Optional[BaseCallback]) -> Iterator[BaseCallback]:
+    """The callback, and those that lists pass each step on to."""
+    if callback is not None:
+        yield callback
+        for child in callback.callbacks if isinstance(callback, CallbackList) else ():
+            yield from stepped_callbacks(child)
+
+
+def _overrides(instance: Any, usual: type, methods: tuple[str, ...]) -> bool:
+    return any(getattr(getattr(instance, name), "__func__", None) is not getattr(usual, name) for name in methods)
