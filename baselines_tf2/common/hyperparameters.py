@@ -77,6 +77,8 @@ _SCHEDULED = "or a function of the progress remaining"
 
 Count = Annotated[int, _COUNT]
 Whole = Annotated[int, _WHOLE]
+#: A point in training, which scripts often compute as a fraction of the budget.
+Timestep = Annotated[float, Rule("a number", lambda value: int(value) if number(value).is_integer() else float(value))]
 Number = Annotated[float, Rule("a number", number)]
 Amount = Annotated[float, _AMOUNT]
 Fraction = Annotated[float, _FRACTION]
