@@ -1,1 +1,16 @@
 """Deep Deterministic Policy Gradient."""
+
+from baselines_tf2.common.noise import AdaptiveParamNoiseSpec, NormalActionNoise, OrnsteinUhlenbeckActionNoise
+from baselines_tf2.ddpg.ddpg import DDPG
+from baselines_tf2.ddpg.policies import CnnPolicy, LnCnnPolicy, LnMlpPolicy, MlpPolicy
+
+__all__ = [
+    "DDPG",
+    "AdaptiveParamNoiseSpec",
+    "CnnPolicy",
+    "LnCnnPolicy",
+    "LnMlpPolicy",
+    "MlpPolicy",
+    "NormalActionNoise",
+    "OrnsteinUhlenbeckActionNoise",
+]

@@ -3,7 +3,10 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
 from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.dispatch import to_tensor
 from baselines_tf2.engine.optimizers import Scalar, clip_by_norm
 from baselines_tf2.engine.weights import Weights
 
@@ -44,3 +47,29 @@ def actor_and_critics(weights: Weights) -> tuple[Part, Part]:
 def clip_each(layout: Weights, gradient: tf.Tensor, limit: Scalar) -> tf.Tensor:
     """Clip the norm of each named tensor of a flat gradient by itself."""
     return tf.concat([clip_by_norm(tf.reshape(x, [-1]), limit) for x in layout.split(gradient).values()], axis=0)
+
+
+class NoisyCopy(Part):
+    """A copy that parameter noise perturbs (Plappert et al. 2018).
+
+    :param perturbs: says by name which weights get noise. Frozen ones never do.
+    """
+
+    def __init__(
+        self, source: Weights, names: Sequence[str], scope: str, old_scope: str, perturbs: Callable[[str], bool]
+    ) -> None:
+        super().__init__(source, names, scope, old_scope)
+        self._noisy = np.zeros(self.size, bool)
+        for name, entries in self.slices.items():
+            self._noisy[entries] = perturbs(name) and name not in self.frozen
+
+    def perturb(self, stddev: float, generator: np.random.RandomState) -> None:
+        """Take the source's current values, with fresh Gaussian noise."""
+        flat = self.source.tensor.numpy()[self.span].copy()
+        flat[self._noisy] += stddev * generator.standard_normal(np.count_nonzero(self._noisy))
+        self.tensor = to_tensor(flat)
+
+
+def blend(target: tf.Tensor, source: tf.Tensor, tau: Scalar) -> tf.Tensor:
+    """A target network's weights, moved by the fraction ``tau`` towards the online ones."""
+    return (1 - tau) * target + tau * source

@@ -1,0 +1,317 @@
+"""Deep Deterministic Policy Gradient."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from typing import Annotated, Any, Optional
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.common.collector import Collector, Step
+from baselines_tf2.common.continuous_control import ContinuousControlModel, OptionalNoise
+from baselines_tf2.common.episodes import WINDOW
+from baselines_tf2.common.gradient_steps import GradientSteps
+from baselines_tf2.common.hyperparameters import (
+    Amount,
+    Count,
+    Flag,
+    Fraction,
+    Number,
+    OptionalAmount,
+    OptionalWhole,
+    Rate,
+    Rule,
+    Unsaved,
+    Whole,
+    optional,
+    scheduled,
+    with_defaults,
+)
+from baselines_tf2.common.networks.parts import Part, actor_and_critics
+from baselines_tf2.common.training_run import Budget, TrainingRun
+from baselines_tf2.ddpg.param_noise import SCOPES, ParameterNoise
+from baselines_tf2.ddpg.policies import DDPGPolicy
+from baselines_tf2.ddpg.reporting import Journal, average_rows, spread
+from baselines_tf2.ddpg.statistics import RunningTotals
+from baselines_tf2.ddpg.update import update_round
+from baselines_tf2.engine.compiled import Tensors
+from baselines_tf2.engine.optimizers import adam_slots
+from baselines_tf2.engine.state import TrainingState
+
+
+def _bounds(value: Any) -> tuple[Any, Any]:
+    if (
+        not isinstance(value, (tuple, list, np.ndarray))
+        or len(value) != 2
+        or not np.all(np.float32(value[0]) <= np.float32(value[1]))
+    ):
+        raise ValueError
+    return tuple(value)
+
+
+def _spec(value: Any) -> Any:
+    if not hasattr(value, "current_stddev"):
+        raise ValueError
+    return value
+
+
+_Range = Annotated[tuple[float, float], Rule("a pair (low, high)", _bounds)]
+_Spec = Annotated[Optional[Any], optional(Rule("an AdaptiveParamNoiseSpec(...)", _spec))]
+
+
+class DDPG(ContinuousControlModel):
+    """DDPG (Lillicrap et al. 2016). Under ``mpirun`` the processes train one model, each on its own env and buffer.
+
+    :param memory_policy: ignored. ``memory_limit`` is the old name of ``buffer_size``.
+    :param eval_env: played without noise for ``nb_eval_steps`` after each round.
+    :param nb_train_steps: updates per round: a count, -1, a fraction of the collected steps, or a multiple like "2x".
+    :param nb_rollout_steps: steps of every env between two rounds.
+    :param param_noise: an ``AdaptiveParamNoiseSpec``. Each round adapts it at its start, and again after every
+        ``param_noise_adaption_interval`` updates.
+    :param normalize_returns: let the critic predict standardized returns. Their statistics need ``enable_popart``.
+    :param observation_range: observations are clipped to it, whether they are normalized or not.
+    :param return_range: the critic's targets, and the values that the actor climbs, are clipped to it.
+    :param actor_lr: like ``critic_lr``, a number or a function of the progress remaining, from 1 to 0.
+    :param clip_norm: the largest norm of each tensor's gradient.
+    :param reward_scale: multiplies rewards as they are stored.
+    :param random_exploration: the probability of a uniform action.
+    :param bootstrap_truncated: bootstrap from the last observation of an episode that a time limit cut off.
+    """
+
+    ALGORITHM = "DDPG"
+    data_parallel = True
+    _ROUND = ("nb_rollout_steps", "nb_train_steps")
+    _OPTIONAL_PARAMETERS = (*SCOPES, "input/")
+    _SUMMARIES = {
+        "critic_target": "loss/critic_target",
+        "actor_loss": "Adam_mpi/actor_loss",
+        "critic_loss": "Adam_mpi/critic_loss",
+        "rewards": "input_info/rewards",
+        "param_noise_stddev": "input_info/param_noise_stddev",
+    }
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Optional[Any],
+        gamma: Fraction = 0.99,
+        memory_policy: Unsaved = None,
+        eval_env: Unsaved = None,
+        nb_train_steps: GradientSteps = 50,
+        nb_rollout_steps: Count = 100,
+        nb_eval_steps: Whole = 100,
+        param_noise: _Spec = None,
+        action_noise: OptionalNoise = None,
+        normalize_observations: Flag = False,
+        tau: Fraction = 0.001,
+        batch_size: Count = 128,
+        param_noise_adaption_interval: Count = 50,
+        normalize_returns: Flag = False,
+        enable_popart: Flag = False,
+        observation_range: _Range = (-5.0, 5.0),
+        critic_l2_reg: Amount = 0.0,
+        return_range: _Range = (-math.inf, math.inf),
+        actor_lr: Rate = 1e-4,
+        critic_lr: Rate = 1e-3,
+        clip_norm: OptionalAmount = None,
+        reward_scale: Number = 1.0,
+        render: Unsaved = False,
+        render_eval: Unsaved = False,
+        memory_limit: Unsaved = None,
+        buffer_size: Count = 50000,
+        random_exploration: Fraction = 0.0,
+        verbose: int = 0,
+        tensorboard_log: Unsaved = None,
+        _init_setup_model: bool = True,
+        policy_kwargs: Optional[Mapping[str, Any]] = None,
+        full_tensorboard_log: bool = False,
+        seed: OptionalWhole = None,
+        n_cpu_tf_sess: Optional[int] = 1,
+        bootstrap_truncated: Flag = False,
+    ) -> None:
+        if memory_policy is not None or memory_limit is not None:
+            message = "memory_policy is ignored, and memory_limit is now called buffer_size."
+            warnings.warn(message, DeprecationWarning, stacklevel=2)
+        if normalize_returns and not enable_popart:
+            message = "normalize_returns does nothing by itself: the statistics move only with enable_popart=True."
+            warnings.warn(message, stacklevel=2)
+        self.memory_policy, self.memory_limit = memory_policy, memory_limit
+        self.buffer_size = buffer_size if memory_limit is None else memory_limit
+        self.gamma, self.tau, self.batch_size, self.reward_scale = gamma, tau, batch_size, reward_scale
+        self.nb_rollout_steps, self.nb_train_steps = nb_rollout_steps, nb_train_steps
+        self.eval_env, self.nb_eval_steps, self.render, self.render_eval = eval_env, nb_eval_steps, render, render_eval
+        self.param_noise, self.param_noise_adaption_interval = param_noise, param_noise_adaption_interval
+        self.action_noise, self.random_exploration = action_noise, random_exploration
+        self.normalize_observations, self.observation_range = normalize_observations, observation_range
+        self.normalize_returns, self.enable_popart, self.return_range = normalize_returns, enable_popart, return_range
+        self.actor_lr, self.critic_lr, self.critic_l2_reg, self.clip_norm = (
+            actor_lr,
+            critic_lr,
+            critic_l2_reg,
+            clip_norm,
+        )
+        self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
+        self.bootstrap_truncated = bootstrap_truncated
+        self.obs_rms: Optional[RunningTotals] = None
+        self.ret_rms: Optional[RunningTotals] = None
+        self._journal = Journal(None)
+        self._keeps_journal = False
+        options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
+        super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=DDPGPolicy, **options)
+
+    learn = with_defaults(ContinuousControlModel.learn, tb_log_name="DDPG")
+
+    def _build(self) -> TrainingState:
+        if self.normalize_observations and isinstance(self.observation_space, spaces.MultiDiscrete):
+            raise ValueError("MultiDiscrete observations are one-hot, so set normalize_observations=False.")
+        policy = self._policy = self._make_policy()
+        weights = policy.network.weights
+        actor, critic = actor_and_critics(weights)
+        shape = self.observation_space.shape
+        self.obs_rms = RunningTotals("input/obs_rms", shape) if self.normalize_observations else None
+        self.ret_rms = RunningTotals("input/ret_rms", ()) if self.normalize_returns else None
+        policy.current_filter = self._filter
+        self._noise = None if self.param_noise is None else ParameterNoise(policy, actor.source_names)
+        groups = {"weights": weights}
+        if self._noise is not None:
+            groups |= {"perturbed": self._noise.acting, "adaptive": self._noise.trial}
+        groups["target"] = Part(weights, list(weights.shapes), "target/")
+        groups |= {name: x for name, x in (("obs_rms", self.obs_rms), ("ret_rms", self.ret_rms)) if x is not None}
+        return TrainingState(groups, {"actor_adam": adam_slots(actor.size), "critic_adam": adam_slots(critic.size)})
+
+    def _filter(self) -> np.ndarray:
+        moments = (0.0, 1.0) if self.obs_rms is None else self.obs_rms.moments()
+        parts = (*moments, *self.observation_range)
+        rows = np.empty((len(parts), *np.broadcast(*parts).shape), np.float32)
+        rows[0], rows[1], rows[2], rows[3] = parts
+        return rows
+
+    def q_values(self, observation: Any, actions: Optional[Any] = None) -> np.ndarray:
+        """The critic's values at a batch of observations, in units of the stored rewards.
+
+        :param actions: within -1 and 1; by default the actor's.
+        """
+        policy = self.policy_tf
+        batch, _ = self._as_batch(observation)
+        values = policy.value(batch, policy.step(batch) if actions is None else actions).clip(*self.return_range)
+        mean, std = (0, 1) if self.ret_rms is None else self.ret_rms.moments()
+        return values * std + mean
+
+    # Collecting
+
+    def _prepare(self, budget: Budget, arguments: Mapping[str, Any]) -> None:
+        super()._prepare(budget, arguments)
+        built = {"param_noise": self._noise, "normalize_observations": self.obs_rms, "normalize_returns": self.ret_rms}
+        for name, part in built.items():
+            if getattr(self, name) and part is None:
+                raise ValueError(f"The model was built without {name}. To add it, use DDPG.load(path, {name}=...).")
+        self._journal = Journal(self.eval_env)
+
+    def _take_up(self, run: TrainingRun, restart: bool) -> Collector:
+        logs = self.verbose >= 1 or self._group.size > 1
+        self._keeps_journal = bool(run.locals["log_interval"]) and (logs or run.callback is not None)
+        journal, locals_ = self._journal, run.locals
+        journal.episodes_before_epoch = 0
+        locals_.set(**journal.lists())
+        locals_.providers.update(
+            q_value=lambda: self.q_values(locals_["obs"])[:, None],
+            episodes=lambda: self._collector.n_episodes,
+            episode_reward=lambda: self._collector.episode_rewards[-1],
+            episode_step=lambda: int(self._collector.lengths[0]),
+            episode_rewards_history=lambda: self._collector.episode_rewards[-WINDOW - 1 : -1],
+            epoch=lambda: journal.epoch,
+            epoch_episodes=lambda: self._collector.n_episodes - journal.episodes_before_epoch,
+            epoch_episode_rewards=lambda: self._collector.episode_rewards[journal.episodes_before_epoch : -1],
+            epoch_episode_steps=lambda: self._collector.episode_lengths[journal.episodes_before_epoch :],
+        )
+        return super()._take_up(run, restart)
+
+    def _start_episodes(self, members: Any) -> None:
+        super()._start_episodes(members)
+        if self.param_noise is not None and 0 in members:
+            self._noise.acting.perturb(self.param_noise.current_stddev, self.np_random)
+
+    def _exploring_actions(self, observations: np.ndarray) -> np.ndarray:
+        return self._policy.step(observations) if self.param_noise is None else self._noise.act(observations)
+
+    def _take_step(self, run: TrainingRun) -> bool:
+        go_on = super()._take_step(run)
+        if self.render and self._group.rank == 0:
+            self._vec_env.render()
+        return all(self._group.gather(go_on))
+
+    def _remember(self, step: Step, actions: np.ndarray) -> None:
+        if self._keeps_journal:
+            self._journal.epoch_actions.extend(actions)
+            self._journal.epoch_qs.extend(self.q_values(step.seen.observations))
+        scaled = step.raw._replace(rewards=np.multiply(step.raw.rewards, self.reward_scale))
+        super()._remember(step._replace(raw=scaled), actions)
+        if self.obs_rms is not None:
+            self.obs_rms.update(np.concatenate(self._group.gather(step.raw.observations)))
+
+    def _step_locals(self, run: TrainingRun, env_action: Any, reward: Any) -> dict[str, Any]:
+        locals_ = super()._step_locals(run, env_action, reward)
+        return {**locals_, "total_steps": locals_["step"]}
+
+    # Training
+
+    def _may_train(self) -> bool:
+        return all(self._group.gather(super()._may_train()))
+
+    def _updates_per_call(self) -> int:
+        largest = super()._updates_per_call()
+        return largest if self.param_noise is None else min(largest, self.param_noise_adaption_interval)
+
+    def _train(self, count: int, run: TrainingRun) -> Mapping[str, Any]:
+        rows, journal, remaining = self._draw(count), self._journal, self._progress_remaining(run)
+        if journal.reference is None:
+            journal.reference = rows["observations"][0].copy(), rows["actions"][0].copy()
+        distances = []
+        if self.param_noise is not None:
+            distance = self._noise.distance(rows["observations"][0], self.param_noise.current_stddev, self.np_random)
+            distances.append(float(np.mean(self._group.gather(distance))))
+            self.param_noise.adapt(distances[0])
+        numbers = self._numbers("gamma", "tau", "clip_norm", *(["critic_l2_reg"] if self.critic_l2_reg else []))
+        numbers |= {name: scheduled(getattr(self, name), remaining) for name in ("actor_lr", "critic_lr")}
+        arrays = {"filter": self._filter(), "return_range": np.float32(self.return_range)}
+        outputs = self._run_updates(rows, numbers | arrays, popart=self.enable_popart and self.ret_rms is not None)
+        if self._keeps_journal:
+            journal.epoch_adaptive_distances += distances
+            journal.epoch_actor_losses.append(float(outputs["actor_loss"]))
+            journal.epoch_critic_losses.append(float(outputs["critic_loss"]))
+        return {**outputs, "rewards": rows["rewards"].mean(), **(self.param_noise.get_stats() if distances else {})}
+
+    def _update(self, state: Tensors, inputs: Tensors, popart: bool) -> tuple[Tensors, Tensors]:
+        return update_round(self._policy, self._group, state, inputs, popart)
+
+    # Logging
+
+    def _report(self, run: TrainingRun, log_interval: Optional[int], n_ended: int, had_round: bool) -> None:
+        if not had_round:
+            return
+        journal = self._journal
+        journal.evaluate(self)
+        journal.rounds += 1
+        if not self._keeps_journal or journal.rounds % log_interval:
+            return
+        row = journal.end_epoch(self._collector) | self._reference_row()
+        row |= {"total/duration": run.elapsed, "total/steps_per_second": run.fps}
+        if self._group.size > 1:
+            row = average_rows(self._group.gather(row))
+        if self.verbose >= 1:
+            run.log({**row, "total/epochs": journal.epoch, "total/steps": run.budget.done})
+
+    def _reference_row(self) -> dict[str, float]:
+        if self._journal.reference is None:
+            return {}
+        observations, actions = self._journal.reference
+        row = spread("reference_Q", self.q_values(observations, actions))
+        row |= spread("reference_actor_Q", self.q_values(observations))
+        row |= spread("reference_action", self._policy.step(observations))
+        if self.param_noise is not None:
+            row |= spread("reference_perturbed_action", self._noise.act(observations)) | self.param_noise.get_stats()
+        for name, totals in (("obs_rms", self.obs_rms), ("ret_rms", self.ret_rms)):
+            if totals is not None:
+                row |= {f"{name}_mean": float(totals.mean.mean()), f"{name}_std": float(totals.std.mean())}
+        return row

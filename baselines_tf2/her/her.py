@@ -1,0 +1,180 @@
+"""Hindsight Experience Replay."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Optional, Self
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.common.base_model import BaseRLModel
+from baselines_tf2.common.env_api import make_env
+from baselines_tf2.common.hyperparameters import Whole, clean, declared
+from baselines_tf2.common.off_policy import OffPolicyRLModel
+from baselines_tf2.common.saving import StoredModel
+from baselines_tf2.common.vec_env import as_vec_env
+from baselines_tf2.engine.state import TrainingState
+from baselines_tf2.her.replay_buffer import GoalSelectionStrategy, HindsightExperienceReplayWrapper, parse_strategy
+from baselines_tf2.her.utils import GoalLayout, HERGoalEnvWrapper, VecGoalEnv
+
+_SETTINGS = ("n_sampled_goal", "goal_selection_strategy", "model_class")
+_OWN = frozenset({*_SETTINGS, "model", "load", "_layout"})
+
+
+class _Hindsight(NamedTuple):
+    """A ``replay_wrapper`` that equals any other with the same settings, so the buffer is wrapped once."""
+
+    n_sampled_goal: int
+    strategy: GoalSelectionStrategy
+    env: Any
+
+    def __call__(self, buffer: Any) -> HindsightExperienceReplayWrapper:
+        return HindsightExperienceReplayWrapper(buffer, *self)
+
+
+def _flat(env: Optional[Any]) -> Optional[Any]:
+    if env is None or isinstance(getattr(env, "layout", None), GoalLayout):
+        return env
+    if hasattr(env, "num_envs"):
+        return VecGoalEnv(as_vec_env(env))
+    return HERGoalEnvWrapper(make_env(env) if isinstance(env, str) else env)
+
+
+class HER(BaseRLModel):
+    """Trains an off-policy ``model`` on a goal env, and replays episodes as if other goals had been set.
+
+    Whatever this class does not define itself is read from and written to ``model``.
+
+    :param env: one goal env or a VecEnv of them. Observations are a Dict of ``observation``, ``achieved_goal`` and
+        ``desired_goal``, and the env has ``compute_reward``.
+    :param model_class: DQN, SAC, TD3 or DDPG. It gets ``args`` and ``kwargs``.
+    :param n_sampled_goal: relabeled copies of each step.
+    :param goal_selection_strategy: ``"future"``, ``"final"``, ``"episode"`` or ``"random"``.
+    """
+
+    ALGORITHM = "HER"
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Optional[Any],
+        model_class: type,
+        n_sampled_goal: Whole = 4,
+        goal_selection_strategy: Any = "future",
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        if not (isinstance(model_class, type) and issubclass(model_class, OffPolicyRLModel)):
+            raise ValueError(f"model_class must be the class DQN, SAC, TD3 or DDPG, but it is {model_class!r}.")
+        env = _flat(env)
+        model = model_class(policy, env, *args, **kwargs)
+        self._adopt(model, n_sampled_goal, goal_selection_strategy, None if env is None else env.layout)
+
+    def _adopt(self, model: Any, n_sampled_goal: Any, strategy: Any, layout: Optional[GoalLayout]) -> None:
+        self.model, self.model_class, self._layout = model, type(model), layout
+        self.n_sampled_goal, self.goal_selection_strategy = n_sampled_goal, strategy
+        self._check_settings()
+        model.goal_owner = self
+
+    def _check_settings(self) -> None:
+        self.n_sampled_goal = clean("n_sampled_goal", self.n_sampled_goal, declared(HER)["n_sampled_goal"])
+        self.goal_selection_strategy = parse_strategy(self.goal_selection_strategy)
+
+    def __getattribute__(self, name: str) -> Any:
+        own = object.__getattribute__(self, "__dict__")
+        if name in own or "model" not in own or _is_hers(type(self), name):
+            return super().__getattribute__(name)
+        return getattr(own["model"], name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "env":
+            self.model.env = _flat(value)
+        elif "model" not in vars(self) or _is_hers(type(self), name) or not hasattr(self.model, name):
+            super().__setattr__(name, value)
+        else:
+            setattr(self.model, name, value)
+
+    @property
+    def observation_space(self) -> Optional[spaces.Space]:
+        """The goal env's Dict, if it is known. ``model`` has the flat space."""
+        return self.model.observation_space if self._layout is None else self._layout.dict_space
+
+    @property
+    def replay_wrapper(self) -> Optional[Callable[[Any], Any]]:
+        """What ``model`` wraps its replay buffer in."""
+        self._check_settings()
+        return _Hindsight(self.n_sampled_goal, self.goal_selection_strategy, self.model.get_env())
+
+    def flatten(self, observation: Mapping[str, Any]) -> np.ndarray:
+        """One observation of the goal env, or a batch, as ``model`` takes it."""
+        if self._layout is None:
+            raise ValueError("The file does not describe the parts of an observation. Pass the goal env to HER.load.")
+        return self._layout.join(observation)
+
+    def own_settings(self) -> dict[str, Any]:
+        """What a file holds beside the settings of ``model``."""
+        self._check_settings()
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        return settings | {"her_obs_space": self.observation_space, "her_action_space": self.action_space}
+
+    def set_env(self, env: Any) -> None:
+        """Train on another goal env from now on. The replay buffer stays, like the weights."""
+        env = _flat(env)
+        self.model.set_env(env)
+        self._layout = self._layout if env is None else env.layout
+
+    def learn(
+        self,
+        total_timesteps: int,
+        callback: Optional[Any] = None,
+        log_interval: Optional[int] = 100,
+        tb_log_name: str = "HER",
+        reset_num_timesteps: bool = True,
+        progress_bar: bool = False,
+    ) -> Any:
+        """Train ``model``, and return it. Like this object, it takes Dict observations and saves HER files."""
+        options = {"reset_num_timesteps": reset_num_timesteps, "progress_bar": progress_bar}
+        return self.model.learn(total_timesteps, callback, log_interval, tb_log_name, **options)
+
+    def predict(
+        self, observation: Any, state: Optional[Any] = None, mask: Optional[Any] = None, deterministic: bool = True
+    ) -> tuple[Any, None]:
+        """Choose an action for one observation or for each of a batch, given as a Dict or flat."""
+        return self.model.predict(observation, state, mask, deterministic)
+
+    def action_probability(
+        self,
+        observation: Any,
+        state: Optional[Any] = None,
+        mask: Optional[Any] = None,
+        actions: Optional[Any] = None,
+        logp: bool = False,
+    ) -> Any:
+        """That of ``model``, for observations that are a Dict or flat."""
+        return self.model.action_probability(observation, state, mask, actions, logp)
+
+    def _build(self) -> TrainingState:
+        return self.model._build()
+
+    @classmethod
+    def _from_stored(cls, stored: StoredModel, env: Optional[Any], overrides: Mapping[str, Any]) -> Self:
+        overrides, env = dict(overrides), _flat(env)
+        n_sampled_goal, strategy, model_class = (
+            overrides.pop(name) if name in overrides else stored.get(name) for name in _SETTINGS
+        )
+        if not (isinstance(model_class, type) and issubclass(model_class, OffPolicyRLModel)):
+            raise ValueError(f"{stored.file.name} names {model_class!r} as its model_class, which HER cannot train.")
+        # Stable Baselines stored the flat space here if it was given an env that was already wrapped.
+        space = stored.get("her_obs_space")
+        layout = GoalLayout(space) if isinstance(space, spaces.Dict) else None
+        if layout is not None:
+            overrides.setdefault("observation_space", layout.space)  # old files join the bounds in another order
+        her = cls.__new__(cls)
+        model = model_class._from_stored(stored, env, overrides)
+        her._adopt(model, n_sampled_goal, strategy, layout if env is None else env.layout)
+        return her
+
+
+def _is_hers(cls: type, name: str) -> bool:
+    """Whether an attribute is that of HER or of a subclass, and not the inner model's."""
+    own_classes = (base for base in cls.__mro__ if base not in BaseRLModel.__mro__)
+    return name in _OWN or name.startswith("__") or any(name in vars(base) for base in own_classes)
