@@ -5,7 +5,17 @@ from baselines_tf2._lazy import lazy_attributes
 __version__ = "0.1.0"
 
 _ALGORITHMS = {
+    "A2C": "baselines_tf2.a2c",
+    "ACER": "baselines_tf2.acer",
+    "ACKTR": "baselines_tf2.acktr",
+    "DDPG": "baselines_tf2.ddpg",
+    "DQN": "baselines_tf2.deepq",
+    "HER": "baselines_tf2.her",
+    "PPO1": "baselines_tf2.ppo1",
     "PPO2": "baselines_tf2.ppo2",
+    "SAC": "baselines_tf2.sac",
+    "TD3": "baselines_tf2.td3",
+    "TRPO": "baselines_tf2.trpo_mpi",
 }
 __all__ = list(_ALGORITHMS)
 __getattr__ = lazy_attributes(__name__, _ALGORITHMS)

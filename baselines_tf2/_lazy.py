@@ -1,6 +1,7 @@
 """Package attributes that are imported on first use, so that importing a package does not import TensorFlow."""
 
 import importlib
+import importlib.util
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -15,6 +16,9 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
 
     def load(name: str) -> Any:
         if name not in homes:
+            # Importing Stable Baselines imported all its modules, so old scripts reach them as attributes.
+            if not name.startswith("_") and importlib.util.find_spec(f"{package}.{name}"):
+                return importlib.import_module(f"{package}.{name}")
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         value = getattr(importlib.import_module(homes[name]), name)
         setattr(sys.modules[package], name, value)

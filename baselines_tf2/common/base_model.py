@@ -26,6 +26,7 @@ from baselines_tf2.common.training_run import Budget, TrainingRun, training_run
 from baselines_tf2.common.vec_env import VecNormalize, as_vec_env, unwrap_vec_normalize
 from baselines_tf2.engine import launcher
 from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.dispatch import eagerly
 from baselines_tf2.engine.group import ProcessGroup, launched_group
 from baselines_tf2.engine.state import TrainingState
 
@@ -136,7 +137,7 @@ class BaseRLModel(abc.ABC):
             # With no seed of its own, a model follows set_global_seeds.
             self.np_random.seed(np.random.randint(2**31, size=4))
             self.set_random_seed(self.seed)
-        with tf.init_scope(), drawing_from(None if self._loading else self.np_random):
+        with eagerly(), drawing_from(None if self._loading else self.np_random):
             self._state = self._build()
         self._seed_policy(self.seed)
 
@@ -330,6 +331,10 @@ class BaseRLModel(abc.ABC):
         """How many timesteps a budget comes to."""
         return total_timesteps
 
+    def _prepare(self, budget: Budget, arguments: Mapping[str, Any]) -> None:
+        """Set up what one ``learn`` call needs, before its callback hears of the start."""
+        return
+
     @contextlib.contextmanager
     def _training(
         self, total_timesteps: int, callback: Optional[Any], progress_bar: bool, **arguments: Any
@@ -339,9 +344,10 @@ class BaseRLModel(abc.ABC):
         self._check_ready()
         self._join_peers()
         if arguments["reset_num_timesteps"]:
-            self.num_timesteps = 0
+            self._restart_counter()
         budget = self._unfinished = self._unfinished if self._resuming else Budget(total)
         planned = self._planned_timesteps(total)
+        self._prepare(budget, arguments)
         with training_run(self, budget, planned, callback, progress_bar, **arguments) as run:
             try:
                 yield run
@@ -349,6 +355,9 @@ class BaseRLModel(abc.ABC):
                 state.flush()
             if budget.done >= planned:
                 self._unfinished = None
+
+    def _restart_counter(self) -> None:
+        self.num_timesteps = 0
 
     def _join_peers(self) -> None:
         """Start from the first rank's weights, optimizer state and counter, with noise of one's own."""
@@ -412,9 +421,13 @@ class BaseRLModel(abc.ABC):
         :param cloudpickle: makes that extension ``.pkl``, as old scripts expect. There is one format.
         :param include_replay: also store the replay buffer, if the algorithm has one.
         """
-        data = {**persistence.settings_to_save(self), "policy_recipe": self._built_policy.recipe}
+        algorithm, data = self._description()
         contents = {"data": data, "parameters": self.get_parameters(), "state": self._get_state(include_replay)}
-        save_model(save_path, algorithm=self.ALGORITHM, extension=".pkl" if cloudpickle else ".zip", **contents)
+        save_model(save_path, algorithm=algorithm, extension=".pkl" if cloudpickle else ".zip", **contents)
+
+    def _description(self) -> tuple[str, dict[str, Any]]:
+        """The algorithm's name and the settings, for a file."""
+        return self.ALGORITHM, {**persistence.settings_to_save(self), "policy_recipe": self._built_policy.recipe}
 
     @persistence.constructor_method
     def load(
@@ -479,8 +492,9 @@ class BaseRLModel(abc.ABC):
         if not state:
             return
         shapes = {name: tuple(tensor.shape) for name, tensor in self._built.slots.items()}
-        slots = {name: array for name, array in state["slots"].items() if name in shapes}
-        self._built.replace(fit_parameters(slots, shapes, exact_match=False))
+        # A slot that the model lacks is one that it would make at its first update.
+        shapes = {name: shapes.get(name, np.shape(array)) for name, array in state["slots"].items()}
+        self._built.replace(fit_parameters(state["slots"], shapes, exact_match=True))
         self.num_timesteps = state["num_timesteps"]
         self.np_random.set_state(state["generator"])
         self.episodes.set_state(state["episodes"])

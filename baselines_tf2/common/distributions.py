@@ -5,6 +5,7 @@ action's dimensions. ``sample_with`` turns noise drawn elsewhere into a sample, 
 decides the actions and acting needs no TensorFlow. Zero noise gives the mode.
 """
 
+import functools
 from typing import Any, Optional
 
 import numpy as np
@@ -12,20 +13,13 @@ from gymnasium import spaces
 
 from baselines_tf2.common.spaces import to_gymnasium
 from baselines_tf2.common.tf_layers import linear
-from baselines_tf2.engine.backend import tf
-
-
-def _tfd() -> Any:
-    """TensorFlow Probability takes a second to import, and acting does not need it."""
-    import tensorflow_probability as tfp
-
-    return tfp.distributions
+from baselines_tf2.engine.backend import tf, tfp
 
 
 class ProbabilityDistribution:
     """A batch of distributions over actions."""
 
-    def tfp(self) -> Any:
+    def as_tfp(self) -> Any:
         """The same distribution as a TensorFlow Probability object."""
         raise NotImplementedError
 
@@ -47,7 +41,7 @@ class ProbabilityDistribution:
 
     def sample(self) -> tf.Tensor:
         """An action drawn with TensorFlow's global generator."""
-        return self.tfp().sample()
+        return self.as_tfp().sample()
 
     def sample_with(self, noise: tf.Tensor) -> tf.Tensor:
         """The action that a draw of the type's ``noise`` stands for."""
@@ -55,7 +49,7 @@ class ProbabilityDistribution:
 
     def neglogp(self, x: tf.Tensor) -> tf.Tensor:
         """Minus the log-probability, or log-density, of the actions ``x``."""
-        distribution = self.tfp()
+        distribution = self.as_tfp()
         return -distribution.log_prob(tf.cast(x, distribution.dtype))
 
     def logp(self, x: tf.Tensor) -> tf.Tensor:
@@ -64,11 +58,11 @@ class ProbabilityDistribution:
 
     def entropy(self) -> tf.Tensor:
         """In nats."""
-        return self.tfp().entropy()
+        return self.as_tfp().entropy()
 
     def kl(self, other: "ProbabilityDistribution") -> tf.Tensor:
         """KL(self || other)."""
-        return self.tfp().kl_divergence(other.tfp())
+        return self.as_tfp().kl_divergence(other.as_tfp())
 
 
 class CategoricalProbabilityDistribution(ProbabilityDistribution):
@@ -81,8 +75,8 @@ class CategoricalProbabilityDistribution(ProbabilityDistribution):
     def fromflat(cls, flat: tf.Tensor) -> "CategoricalProbabilityDistribution":
         return cls(flat)
 
-    def tfp(self) -> Any:
-        return _tfd().Categorical(logits=self.logits, dtype=tf.int64)
+    def as_tfp(self) -> Any:
+        return tfp.distributions.Categorical(logits=self.logits, dtype=tf.int64)
 
     def flatparam(self) -> tf.Tensor:
         return self.logits
@@ -152,12 +146,14 @@ class DiagGaussianProbabilityDistribution(ProbabilityDistribution):
     def fromflat(cls, flat: tf.Tensor) -> "DiagGaussianProbabilityDistribution":
         return cls(flat)
 
-    @property
+    @functools.cached_property
     def flat(self) -> tf.Tensor:
         return self.flatparam()
 
-    def tfp(self) -> Any:
-        return _tfd().Independent(_tfd().Normal(self.mean, self.std + tf.zeros_like(self.mean)), 1)
+    def as_tfp(self) -> Any:
+        # Each row gets its own copy of logstd, so that K-FAC can find each row's gradient.
+        std = tf.exp(self.logstd + tf.zeros_like(self.mean))
+        return tfp.distributions.Independent(tfp.distributions.Normal(self.mean, std), 1)
 
     def flatparam(self) -> tf.Tensor:
         return tf.concat([self.mean, self.logstd + tf.zeros_like(self.mean)], axis=-1)
@@ -182,8 +178,8 @@ class BernoulliProbabilityDistribution(ProbabilityDistribution):
     def fromflat(cls, flat: tf.Tensor) -> "BernoulliProbabilityDistribution":
         return cls(flat)
 
-    def tfp(self) -> Any:
-        return _tfd().Independent(_tfd().Bernoulli(logits=self.logits, dtype=tf.float32), 1)
+    def as_tfp(self) -> Any:
+        return tfp.distributions.Independent(tfp.distributions.Bernoulli(logits=self.logits, dtype=tf.float32), 1)
 
     def flatparam(self) -> tf.Tensor:
         return self.logits

@@ -11,7 +11,9 @@ from baselines_tf2.common.base_model import BaseRLModel
 from baselines_tf2.common.hyperparameters import OptionalWhole
 from baselines_tf2.common.policies import ActorCriticPolicy
 from baselines_tf2.common.rollout import Rollout
+from baselines_tf2.common.rollout_view import RolloutView
 from baselines_tf2.common.runners import Runner
+from baselines_tf2.common.schedules import SCHEDULES
 from baselines_tf2.common.stepper import action_converter
 from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.compiled import Arrays, Tensors
@@ -80,7 +82,7 @@ class ActorCriticRLModel(BaseRLModel):
     def _make_runner(self) -> Runner:
         return Runner(env=self._vec_env, model=self, n_steps=self._steps_per_env())
 
-    def step_aliases(self, locals_: Mapping[str, Any]) -> dict[str, Callable[[], Any]]:
+    def step_aliases(self, view: RolloutView) -> dict[str, Callable[[], Any]]:
         """Providers of the names under which this algorithm's old callbacks know the Runner's values."""
         return {}
 
@@ -94,11 +96,14 @@ class ActorCriticRLModel(BaseRLModel):
         weights = self._policy.network.weights
         return TrainingState({"weights": weights}, self._initial_slots(weights.size))
 
-    def _compiled(self, function: Callable[..., tuple[Tensors, Tensors]]) -> Callable[..., Arrays]:
-        """A method of ``(state, inputs, **static)`` as an update of this model, which is one call into TensorFlow."""
+    def _compiled(self, function: Callable[..., tuple[Tensors, Tensors]], whole: bool = True) -> Callable[..., Arrays]:
+        """A method of ``(state, inputs, **static)`` as an update of this model, which is one call into TensorFlow.
+
+        :param whole: False if XLA must not compile all of it.
+        """
         key = function.__name__, self._group.size
         if key not in self._updates:
-            self._updates[key] = self._built.compile(function, jit_compile=self._uses_xla())
+            self._updates[key] = self._built.compile(function, jit_compile=whole and self._uses_xla())
         return self._updates[key]
 
     def _uses_xla(self) -> bool:
@@ -151,6 +156,7 @@ class ActorCriticRLModel(BaseRLModel):
         tb_log_name: str = "run",
         reset_num_timesteps: bool = True,
         progress_bar: bool = False,
+        seed: Optional[int] = None,
     ) -> Self:
         """Train on whole batches, going on with the episodes that the last call left running.
 
@@ -159,7 +165,9 @@ class ActorCriticRLModel(BaseRLModel):
         :param log_interval: batches between two rows of the logger.
         :param tb_log_name: the run's name under ``tensorboard_log``.
         :param reset_num_timesteps: whether ``num_timesteps`` restarts at 0. Nothing else restarts.
+        :param seed: for ``set_random_seed``; where scripts from before Stable Baselines 2.9 give it.
         """
+        self.set_random_seed(seed)
         arguments = {"log_interval": log_interval, "tb_log_name": tb_log_name}
         with self._training(
             total_timesteps, callback, progress_bar, reset_num_timesteps=reset_num_timesteps, **arguments
@@ -198,6 +206,12 @@ class ActorCriticRLModel(BaseRLModel):
     def _planned_timesteps(self, total_timesteps: int) -> int:
         batches, rest = divmod(total_timesteps, self._joint_batch)
         return (batches + bool(rest and (self._ROUNDS_UP or not batches))) * self._joint_batch
+
+    def _decay(self, curve: str, timesteps: int, run: TrainingRun) -> float:
+        """A named curve's factor after this many timesteps of the run. A budget below one batch leaves it at 1."""
+        return (
+            max(SCHEDULES[curve](timesteps / run.budget.total), 0.0) if run.budget.total >= self._joint_batch else 1.0
+        )
 
     def _warn_of_small_budget(self, total_timesteps: int) -> None:
         if 0 < total_timesteps < self._joint_batch and not self._warned_of_budget:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, Optional
 
 from baselines_tf2.common import hyperparameters
-from baselines_tf2.common.policy_base import BasePolicy
 from baselines_tf2.common.saving import StoredModel
 
 TRUST_VARIABLE = "BASELINES_TF2_TRUST_MODELS"
@@ -56,7 +55,7 @@ def stored_settings(algorithm: type, stored: StoredModel, overrides: Mapping[str
         raise ValueError(f"{algorithm.__name__}.load got the keyword {name!r}, which is no hyperparameter. {hint}")
     wanted = {*hyperparameters.saved_names(algorithm), *_DIMENSIONS} - overrides.keys()
     keys = stored.keys()
-    settings = {name: stored.get(name, BasePolicy if name == "policy" else None) for name in keys if name in wanted}
+    settings = {name: stored.get(name) for name in keys if name in wanted}
     if "policy_kwargs" in overrides and "policy_kwargs" in keys and "policy" not in overrides:
         _require_same_policy_kwargs(stored, overrides["policy_kwargs"])
     return {**settings, **overrides}

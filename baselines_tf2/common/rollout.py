@@ -64,6 +64,11 @@ class RolloutGraph:
         observations, starts = join_axes(self._inputs["observations"][:-1]), self._inputs["starts"][:-1]
         return self.network(weights, observations, self._inputs.get("state"), starts, unroll=unroll)
 
+    def evaluate_last(self, weights: Mapping[str, tf.Tensor], states: Optional[tf.Tensor]) -> Outputs:
+        """The outputs for the observations after the last step, given the ``states`` from :meth:`evaluate`."""
+        memory = () if states is None else (states[-1], self._inputs["starts"][-1:])
+        return self.network(weights, self._inputs["observations"][-1], *memory)
+
     def evaluate_part(self, weights: Mapping[str, tf.Tensor], chosen: tf.Tensor) -> tuple[Outputs, tf.Tensor]:
         """The outputs for a minibatch, and which of the time-major rows it consists of.
 
@@ -98,8 +103,7 @@ class RolloutGraph:
 
         :param values: ``[time * envs]``, and ``states``, from an evaluation of the steps with these weights.
         """
-        memory = () if states is None else (states[-1], self._inputs["starts"][-1:])
-        last = value_of(self.network(weights, self._inputs["observations"][-1], *memory))
+        last = value_of(self.evaluate_last(weights, states))
         following = tf.concat([self.unflatten(values)[1:], last[None]], axis=0) * self.continues
         if "truncated" in self._inputs:
             memory = () if states is None else (join_axes(states), tf.zeros([1, self.n_steps * self.n_envs]))

@@ -1,17 +1,49 @@
-"""Import TensorFlow and Keras with the settings that they read only once, at start-up.
+"""Import TensorFlow and Keras with the settings that they read only once. The user's own settings win."""
 
-A variable that the user has set wins over each of these.
-"""
-
+import contextlib
 import os
+import platform
+import sys
+import tempfile
+from collections.abc import Iterator
+
+_NOTICES = (b"oneDNN custom operations are on", b"before absl::InitializeLog()")
+
+
+@contextlib.contextmanager
+def _without_notices() -> Iterator[None]:
+    """Hold back standard error, and pass on all but the notices that TensorFlow prints before it reads a log level."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as held, open(os.dup(2), "wb") as stderr:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            sys.stderr.flush()
+            os.dup2(stderr.fileno(), 2)
+            held.seek(0)
+            stderr.writelines(line for line in held if not any(notice in line for notice in _NOTICES))
+
 
 # TensorFlow logs a dozen lines at start-up, some at error level on a machine that merely has no GPU.
 # Real failures are raised as exceptions whatever the level.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+if platform.machine() in ("x86_64", "AMD64"):
+    # Convolutions are faster with oneDNN, which TensorFlow turns on by itself only for some processors.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+if "xla_backend_extra_options" not in os.environ.get("XLA_FLAGS", ""):
+    # XLA's newer CPU code generator takes 130 MB more and longer to compile an update, which then runs no faster.
+    _flag = "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters"
+    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {_flag}".lstrip()
 
-import keras
-import tensorflow as tf
+with _without_notices():
+    # Imported before TensorFlow, TensorFlow Probability loads each of its parts only when that is used.
+    import tensorflow_probability as tfp
+
+    # isort: split
+    import keras
+    import tensorflow as tf
 
 if keras.backend.backend() != "tensorflow":
     raise ImportError(
@@ -19,4 +51,4 @@ if keras.backend.backend() != "tensorflow":
         "Set the environment variable KERAS_BACKEND=tensorflow before Keras is imported."
     )
 
-__all__ = ["keras", "tf"]
+__all__ = ["keras", "tf", "tfp"]

@@ -132,8 +132,8 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def repeat(count: int, step: Callable[[tf.Tensor, Any], Any], carried: Any) -> Any:
     """Apply ``carried = step(index, carried)`` ``count`` times, tracing ``step`` once."""
-    if count == 1:
-        return step(tf.constant(0), carried)
+    if count <= 1:
+        return step(tf.constant(0), carried) if count else carried
     return tf.while_loop(
         lambda index, _: index < count,
         lambda index, value: (index + 1, step(index, value)),

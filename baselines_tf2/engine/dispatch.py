@@ -4,7 +4,8 @@ That handling costs about 200 µs a call, more than a small update's arithmetic.
 TensorFlow's internals to go round it, and the reason why ``setup.py`` names one minor version of TensorFlow.
 """
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,6 +14,13 @@ from baselines_tf2.engine.backend import tf
 # isort: split
 from tensorflow.python.eager import context
 from tensorflow.python.framework import ops
+
+
+@contextlib.contextmanager
+def eagerly() -> Iterator[None]:
+    """Leave whatever graph the caller is in, such as that of an old script's ``with tf.Session():``."""
+    with tf.init_scope(), context.eager_mode():
+        yield
 
 
 def to_tensor(array: np.ndarray) -> tf.Tensor:
@@ -30,7 +38,7 @@ class TracedFunction:
     def __init__(
         self, function: Callable[..., Sequence[tf.Tensor]], specs: Sequence[tf.TensorSpec], jit_compile: bool = False
     ) -> None:
-        with tf.init_scope():
+        with eagerly():
             traced = tf.function(lambda *args: list(function(*args)), jit_compile=jit_compile, autograph=False)
             self._concrete = traced.get_concrete_function(*specs)
         self.graph: tf.Graph = self._concrete.graph

@@ -9,13 +9,13 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.engine.dispatch import TracedFunction, to_tensor
+from baselines_tf2.engine.dispatch import TracedFunction, eagerly, to_tensor
 
 _ASSIGNMENTS = ("assign", "assign_add", "assign_sub", "scatter_nd_update", "scatter_update", "_strided_slice_assign")
 
 
 class Weights:
-    """Named float32 arrays that updates read and replace as one vector.
+    """Named arrays of one type that updates read and replace as one vector.
 
     Networks are evaluated as pure functions of :meth:`split`, so the same layers serve a target network or a trial
     step. Variables are *mirrors*: they receive the vector's values, and whatever is assigned to them reaches it.
@@ -24,14 +24,14 @@ class Weights:
     :param frozen: the names that get no gradient.
     """
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], frozen: Collection[str] = ()) -> None:
+    def __init__(self, arrays: Mapping[str, np.ndarray], frozen: Collection[str] = (), dtype: Any = np.float32) -> None:
         self.shapes = {name: np.shape(array) for name, array in arrays.items()}
         self.frozen = frozenset(frozen)
         self._sizes = [math.prod(shape) for shape in self.shapes.values()]
         stops = np.cumsum(self._sizes).tolist()
         self.slices = {name: slice(b - n, b) for name, n, b in zip(self.shapes, self._sizes, stops, strict=True)}
         self.size = sum(self._sizes)
-        self._tensor = to_tensor(np.concatenate([np.ravel(array) for array in arrays.values()], dtype=np.float32))
+        self._tensor = to_tensor(np.concatenate([np.ravel(array) for array in arrays.values()], dtype=dtype))
         self._mirrors: list[tuple[str, tf.Variable]] = []
         self._mirrors_show: tf.Tensor = self._tensor
         self._write_mirrors: Optional[TracedFunction] = None
@@ -105,14 +105,14 @@ class Weights:
         if flat is self._mirrors_show or not self._mirrors:
             return
         if self._write_mirrors is None:
-            self._write_mirrors = TracedFunction(self._assign_mirrors, [tf.TensorSpec([self.size])])
+            self._write_mirrors = TracedFunction(self._assign_mirrors, [tf.TensorSpec([self.size], flat.dtype)])
         self._write_mirrors([flat])
         self._mirrors_show = flat
 
     def variables(self) -> list[tf.Variable]:
         """Mirrors that carry the weights' own names, which Keras variables cannot."""
         if not self._named_variables:
-            with tf.init_scope():
+            with eagerly():
                 named = {
                     name: tf.Variable(array, name=name.removesuffix(":0"), trainable=name not in self.frozen)
                     for name, array in self.arrays().items()

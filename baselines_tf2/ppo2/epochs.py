@@ -27,7 +27,7 @@ def minibatch_order(generator: np.random.RandomState, n_items: int, n_epochs: in
     for epoch in order:
         generator.shuffle(items)
         epoch[:] = items[: len(epoch)]
-    return order.reshape(n_epochs, -1, size)
+    return order.reshape(n_epochs, n_items // size, size)
 
 
 def run_epochs(

@@ -2,14 +2,8 @@
 
 from typing import Any, Optional
 
-import numpy as np
-
 from baselines_tf2.common import runners
-
-
-def swap_and_flatten(arr: np.ndarray) -> np.ndarray:
-    """From ``[time, envs, ...]`` to ``[envs * time, ...]``."""
-    return np.swapaxes(arr, 0, 1).reshape(-1, *arr.shape[2:])
+from baselines_tf2.common.rollout_view import swap_and_flatten
 
 
 class Runner(runners.Runner):

@@ -1,0 +1,78 @@
+"""What A2C and ACKTR share: one gradient step on each rollout, with the same loss, schedule and log."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from baselines_tf2.a2c.losses import actor_critic_losses
+from baselines_tf2.a2c.runner import A2CRunner
+from baselines_tf2.common.networks.actor_critic import Outputs
+from baselines_tf2.common.on_policy import ActorCriticRLModel
+from baselines_tf2.common.returns import explained_variance
+from baselines_tf2.common.rollout import RolloutGraph
+from baselines_tf2.common.rollout_view import RolloutView, swap_and_flatten
+from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Tensors
+
+
+class AdvantageActorCritic(ActorCriticRLModel):
+    """Subclasses turn the gradient of :meth:`_losses` into a step."""
+
+    _LOGGED = ("policy_entropy", "value_loss", "explained_variance")
+    _SUMMARIES = {
+        "loss": "loss/loss",
+        "policy_loss": "loss/policy_gradient_loss",
+        "value_loss": "loss/value_function_loss",
+        "policy_entropy": "loss/entropy_loss",
+        "returns": "input_info/discounted_rewards",
+        "advantages": "input_info/advantage",
+        "learning_rate": "input_info/learning_rate",
+    }
+
+    gamma: float
+    learning_rate: float
+    lr_schedule: str
+
+    def _make_runner(self) -> A2CRunner:
+        return A2CRunner(self._vec_env, self, self.n_steps, self.gamma)
+
+    def _rate(self, run: TrainingRun) -> float:
+        """The schedule moves with every sample, and an update uses the value at its last."""
+        return self.learning_rate * self._decay(self.lr_schedule, run.budget.done + self.n_batch - 1, run)
+
+    @staticmethod
+    def _losses(
+        rollout: RolloutGraph,
+        weights: Tensors,
+        outputs: Outputs,
+        inputs: Tensors,
+        prepare: Callable[[tf.Tensor], tf.Tensor] = tf.identity,
+    ) -> Tensors:
+        """The loss and what is logged with it. Returns are n-step ones unless ``inputs`` has ``gae_lambda``.
+
+        :param prepare: applied to the advantages.
+        """
+        values, distribution = outputs.values, outputs.distribution
+        raw = rollout.advantages(weights, values, outputs.states, inputs["gamma"], inputs.get("gae_lambda", 1.0))
+        advantages, returns, coefficients = prepare(raw), raw + values, (inputs["ent_coef"], inputs["vf_coef"])
+        log_probs, entropies = distribution.logp(rollout.actions), distribution.entropy()
+        return {
+            **actor_critic_losses(log_probs, entropies, values, advantages, returns, *coefficients),
+            "explained_variance": explained_variance(values, returns),
+            "returns": tf.reduce_mean(returns),
+            "advantages": tf.reduce_mean(advantages),
+            "learning_rate": inputs["learning_rate"],
+        }
+
+    def _log_row(self, outputs: Mapping[str, Any], update: int, run: TrainingRun) -> dict[str, Any]:
+        progress = {"nupdates": update, "total_timesteps": self.num_timesteps, "fps": run.fps}
+        return {name: float(outputs[name]) for name in self._LOGGED} | self._episode_means() | progress
+
+    def step_aliases(self, view: RolloutView) -> dict[str, Callable[[], Any]]:
+        lam = getattr(self, "gae_lambda", None)
+        return {
+            "rollout": lambda: self.runner.old_form(view) if view.complete else None,
+            "returns": lambda: (
+                swap_and_flatten(view.returns(self.gamma, 1.0 if lam is None else lam)) if view.complete else None
+            ),
+        }

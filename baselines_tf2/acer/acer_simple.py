@@ -1,0 +1,205 @@
+"""Actor-critic with experience replay."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, Optional
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.acer.replay import SegmentReplay
+from baselines_tf2.acer.update import acer_gradient
+from baselines_tf2.common.hyperparameters import (
+    Amount,
+    Count,
+    Curve,
+    Flag,
+    Fraction,
+    Number,
+    OptionalAmount,
+    OptionalWhole,
+    Unsaved,
+    Whole,
+    with_defaults,
+)
+from baselines_tf2.common.on_policy import ActorCriticRLModel
+from baselines_tf2.common.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.rollout_view import RolloutView
+from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.engine.compiled import Arrays, Tensors, fused
+from baselines_tf2.engine.optimizers import clip_by_norm, rmsprop, rmsprop_slots
+from baselines_tf2.engine.state import TrainingState
+
+_EPISODE_WINDOW = 40
+
+
+class ACER(ActorCriticRLModel):
+    """ACER (Wang et al. 2017) for discrete actions: Retrace, bias correction, replay and a trust region.
+
+    :param num_procs: an old name of ``n_cpu_tf_sess``.
+    :param ent_coef: enters the logged loss and, as in Stable Baselines, not the gradient.
+    :param max_grad_norm: None does not clip.
+    :param buffer_size: like ``replay_start``, in steps of each env.
+    :param replay_ratio: the mean number of replayed updates after each fresh one.
+    :param correction_term: where the policy gradient's importance weights are truncated.
+    :param alpha: the decay of the average network, from which ``delta`` bounds the step.
+    :param bootstrap_truncated: bootstrap from the last observation of an episode that a time limit cut off.
+    """
+
+    ALGORITHM = "ACER"
+    _ROUNDS_UP = True
+    _SUMMARIES = {
+        "loss": "loss/loss",
+        "entropy": "loss/entropy_loss",
+        "loss_policy": "loss/policy_gradient_loss",
+        "loss_q": "loss/value_function_loss",
+    }
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Optional[Any],
+        gamma: Fraction = 0.99,
+        n_steps: Count = 20,
+        num_procs: Unsaved = None,
+        q_coef: Amount = 0.5,
+        ent_coef: Number = 0.01,
+        max_grad_norm: OptionalAmount = 10,
+        learning_rate: Amount = 7e-4,
+        lr_schedule: Curve = "linear",
+        rprop_alpha: Fraction = 0.99,
+        rprop_epsilon: Amount = 1e-5,
+        buffer_size: Whole = 5000,
+        replay_ratio: Amount = 4,
+        replay_start: Whole = 1000,
+        correction_term: Amount = 10.0,
+        trust_region: Flag = True,
+        alpha: Fraction = 0.99,
+        delta: Amount = 1,
+        verbose: int = 0,
+        tensorboard_log: Unsaved = None,
+        _init_setup_model: bool = True,
+        policy_kwargs: Optional[Mapping[str, Any]] = None,
+        full_tensorboard_log: bool = False,
+        seed: OptionalWhole = None,
+        n_cpu_tf_sess: Optional[int] = 1,
+        bootstrap_truncated: Flag = False,
+    ) -> None:
+        if num_procs is not None:
+            warnings.warn("num_procs has no effect: TensorFlow's threads belong to the process.", stacklevel=2)
+        self.gamma, self.n_steps, self.bootstrap_truncated, self.num_procs = (
+            gamma,
+            n_steps,
+            bootstrap_truncated,
+            num_procs,
+        )
+        self.q_coef, self.ent_coef, self.max_grad_norm = q_coef, ent_coef, max_grad_norm
+        self.learning_rate, self.lr_schedule = learning_rate, lr_schedule
+        self.rprop_alpha, self.rprop_epsilon = rprop_alpha, rprop_epsilon
+        self.buffer_size, self.replay_ratio, self.replay_start = buffer_size, replay_ratio, replay_start
+        self.correction_term, self.trust_region, self.alpha, self.delta = correction_term, trust_region, alpha, delta
+        self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
+        self.replay_buffer = SegmentReplay(1)
+        options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
+        super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
+
+    learn = with_defaults(ActorCriticRLModel.learn, tb_log_name="ACER")
+
+    def _build(self) -> TrainingState:
+        if not isinstance(self.action_space, spaces.Discrete):
+            raise ValueError(f"ACER takes Discrete actions, not {self.action_space}. Use PPO2, A2C or ACKTR for these.")
+        return super()._build()
+
+    def _initial_slots(self, size: int) -> dict[str, np.ndarray]:
+        return {"rmsprop": rmsprop_slots(size), "average": self._policy.network.weights.tensor.numpy()}
+
+    def _assign_parameters(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """The trust region lies around the average network, so that starts again from the new weights."""
+        super()._assign_parameters(arrays)
+        self._built.replace({"average": self._policy.network.weights.tensor})
+
+    def _restart_counter(self) -> None:
+        super()._restart_counter()
+        self.replay_buffer = SegmentReplay(self.replay_buffer.capacity)
+
+    def _resize(self) -> None:
+        super()._resize()
+        replay = self.replay_buffer
+        if replay.capacity != self._capacity() or replay.n_envs not in (0, self.n_envs):
+            self._refill_replay(replay.get_state())
+
+    def _capacity(self) -> int:
+        return max(self.buffer_size // self.n_steps, 1)
+
+    def _refill_replay(self, state: Mapping[str, np.ndarray]) -> None:
+        replay = self.replay_buffer = SegmentReplay.from_state(state, self._capacity(), self.n_envs)
+        lost = np.prod(state["rewards"].shape[:2]) - len(replay) * self.n_envs if state else 0
+        if lost:
+            warnings.warn(
+                f"ACER's replay buffer dropped its {lost} oldest segments: it holds at most buffer_size steps for each "
+                f"of the {self.n_envs} envs, and equally many for all.",
+                stacklevel=2,
+            )
+
+    def _train(self, rollout: Rollout, run: TrainingRun) -> Arrays:
+        inputs = self._numbers("gamma", "q_coef", "ent_coef", "max_grad_norm", "correction_term", "alpha", "delta")
+        inputs |= self._numbers("rprop_alpha", "rprop_epsilon")
+        inputs["rate"] = self.learning_rate * self._decay(self.lr_schedule, run.budget.done + self.n_batch, run)
+        update = self._compiled(self._update)
+        options = {"trust_region": self.trust_region, "diagnose": self.verbose >= 1 or run.writer is not None}
+
+        segments = {name: x for name, x in rollout.inputs().items() if name not in ("values", "log_probs")}
+        segments["behaviour"] = np.zeros((*rollout.rewards.shape, self.action_space.n), np.float32)
+        outputs = update({**inputs, **segments, "fresh": 1}, **options)
+        segments["behaviour"] = outputs.pop("probabilities")
+        if self.replay_ratio > 0:
+            self._remember(segments)
+            if len(self.replay_buffer) >= self.replay_start // self.n_steps:
+                for _ in range(self.np_random.poisson(self.replay_ratio)):
+                    update({**inputs, **self.replay_buffer.sample(self.np_random), "fresh": 0}, **options)
+        return outputs
+
+    def _remember(self, segments: Arrays) -> None:
+        if not self.replay_buffer.accepts(segments):
+            warnings.warn("n_steps or bootstrap_truncated changed, so ACER's replay buffer starts empty.", stacklevel=2)
+            self.replay_buffer = SegmentReplay(self._capacity())
+        self.replay_buffer.add(segments)
+
+    def _update(self, state: Tensors, inputs: Tensors, trust_region: bool, diagnose: bool) -> tuple[Tensors, Tensors]:
+        rollout = RolloutGraph(self._policy.network, inputs)
+        gradient, outputs = acer_gradient(rollout, state, inputs, trust_region, diagnose)
+        gradient = clip_by_norm(gradient, inputs.get("max_grad_norm"))
+        settings = inputs["rate"], inputs["rprop_alpha"], inputs["rprop_epsilon"]
+        weights, slots = fused(rmsprop)(state["weights"], state["rmsprop"], gradient, *settings)
+        average = state["average"] + (1 - inputs["alpha"]) * (weights - state["average"])
+        return {"weights": weights, "rmsprop": slots, "average": average}, outputs
+
+    def _logs_at(self, update: int, log_interval: int) -> bool:
+        return (update - 1) % log_interval == 0
+
+    def _log_row(self, outputs: Mapping[str, Any], update: int, run: TrainingRun) -> dict[str, Any]:
+        means = {"mean_episode_length": "l", "mean_episode_reward": "r"}
+        return {
+            **{name: float(value) for name, value in outputs.items()},
+            **{
+                name: self.episodes.mean(key, _EPISODE_WINDOW) if self.ep_info_buf else 0 for name, key in means.items()
+            },
+            "total_timesteps": self.num_timesteps,
+            "fps": run.fps,
+        }
+
+    def step_aliases(self, view: RolloutView) -> dict[str, Callable[[], Any]]:
+        return {
+            "mus": lambda: view.latest(view.probabilities_at),
+            "mb_mus": lambda: view.so_far(view.probabilities_at),
+            "enc_obs": lambda: view.rollout.observations[: len(view.states)],
+            "buffer": lambda: self.replay_buffer,
+            "episode_stats": lambda: self.episodes,
+        }
+
+    def _get_state(self, include_replay: bool) -> dict[str, Any]:
+        return super()._get_state(include_replay) | {"replay": self.replay_buffer.get_state() if include_replay else {}}
+
+    def _set_state(self, state: Mapping[str, Any]) -> None:
+        super()._set_state(state)
+        self._refill_replay(state.get("replay", {}))

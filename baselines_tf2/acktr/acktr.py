@@ -1,0 +1,149 @@
+"""Actor-critic with a Kronecker-factored trust region."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Optional
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.a2c.base import AdvantageActorCritic
+from baselines_tf2.acktr.factors import Block, kronecker_factors
+from baselines_tf2.acktr.kfac import Kfac
+from baselines_tf2.common.hyperparameters import (
+    Amount,
+    Count,
+    Curve,
+    Flag,
+    Fraction,
+    Number,
+    OptionalAmount,
+    OptionalFraction,
+    OptionalWhole,
+    Unsaved,
+    with_defaults,
+)
+from baselines_tf2.common.returns import standardize
+from baselines_tf2.common.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Arrays, CompiledFunction, Tensors, fused
+from baselines_tf2.engine.optimizers import Scalar
+
+
+def sampled_log_likelihood(
+    log_probs: tf.Tensor, values: tf.Tensor, noise: tf.Tensor, value_weight: Scalar
+) -> tf.Tensor:
+    """The scalar whose per-sample gradients estimate the Fisher matrix. Tensors are ``[batch]``.
+
+    :param noise: standard normal: the critic counts as the mean of a Gaussian, from which this draws a target.
+    """
+    return tf.reduce_mean(log_probs - value_weight * tf.square(values - tf.stop_gradient(values + noise)))
+
+
+class ACKTR(AdvantageActorCritic):
+    """A2C with K-FAC's natural gradient (Wu et al. 2017).
+
+    :param nprocs: an old name of ``n_cpu_tf_sess``.
+    :param vf_fisher_coef: the critic's weight in the Fisher matrix.
+    :param max_grad_norm: for the plain steps with which training starts. None does not clip.
+    :param kfac_clip: the bound on each step's estimated KL divergence.
+    :param async_eigen_decomp: kept and not used: each decomposition is done when it is due.
+    :param kfac_update: updates between two eigendecompositions.
+    :param gae_lambda: use GAE with this value, and not n-step returns.
+    :param bootstrap_truncated: bootstrap from the last observation of an episode that a time limit cut off.
+    """
+
+    ALGORITHM = "ACKTR"
+    _LOGGED = (*AdvantageActorCritic._LOGGED, "policy_loss")
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Optional[Any],
+        gamma: Fraction = 0.99,
+        nprocs: Unsaved = None,
+        n_steps: Count = 20,
+        ent_coef: Number = 0.01,
+        vf_coef: Amount = 0.25,
+        vf_fisher_coef: Amount = 1.0,
+        learning_rate: Amount = 0.25,
+        max_grad_norm: OptionalAmount = 0.5,
+        kfac_clip: Amount = 0.001,
+        lr_schedule: Curve = "linear",
+        verbose: int = 0,
+        tensorboard_log: Unsaved = None,
+        _init_setup_model: bool = True,
+        async_eigen_decomp: Flag = False,
+        kfac_update: Count = 1,
+        gae_lambda: OptionalFraction = None,
+        policy_kwargs: Optional[Mapping[str, Any]] = None,
+        full_tensorboard_log: bool = False,
+        seed: OptionalWhole = None,
+        n_cpu_tf_sess: Optional[int] = 1,
+        bootstrap_truncated: Flag = False,
+    ) -> None:
+        if nprocs is not None:
+            warnings.warn("nprocs has no effect: TensorFlow's threads belong to the process.", stacklevel=2)
+        self.nprocs, self.async_eigen_decomp = nprocs, async_eigen_decomp
+        self.gamma, self.gae_lambda, self.n_steps = gamma, gae_lambda, n_steps
+        self.ent_coef, self.vf_coef, self.vf_fisher_coef = ent_coef, vf_coef, vf_fisher_coef
+        self.learning_rate, self.lr_schedule, self.max_grad_norm = learning_rate, lr_schedule, max_grad_norm
+        self.kfac_clip, self.kfac_update, self.bootstrap_truncated = kfac_clip, kfac_update, bootstrap_truncated
+        self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
+        self._kfac: Any = None
+        options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
+        super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
+
+    learn = with_defaults(AdvantageActorCritic.learn, tb_log_name="ACKTR")
+
+    def _initial_slots(self, size: int) -> dict[str, np.ndarray]:
+        """Their sizes depend on the training graph, which a model that only acts never traces."""
+        self._kfac = None
+        return {}
+
+    def _train(self, rollout: Rollout, run: TrainingRun) -> Arrays:
+        inputs = self._numbers("gamma", "gae_lambda", "ent_coef", "vf_coef", "vf_fisher_coef", "max_grad_norm")
+        inputs |= {**self._numbers("kfac_clip", "kfac_update"), **rollout.inputs(), "learning_rate": self._rate(run)}
+        inputs["value_noise"] = self.np_random.standard_normal(rollout.rewards.size)
+        if self._kfac is None:
+            self._kfac = self._make_optimizer(inputs)
+        return self._compiled(self._update, whole=False)(inputs)
+
+    def _make_optimizer(self, inputs: Mapping[str, Any]) -> Kfac:
+        found = []
+
+        def survey(state: Tensors, tensors: Tensors) -> tuple[Tensors, Tensors]:
+            found.extend(self._measure(state["weights"], tensors)[2:])
+            return {}, {}
+
+        CompiledFunction(survey, jit_compile=False)(self._built.tensors(), inputs)
+        blocks, factors = found
+        kfac = Kfac(self._policy.network.weights, blocks, [factor.shape[0] for factor in factors])
+        slots = self._built.slots
+        self._built.replace({name: x for name, x in kfac.initial_slots().items() if name not in slots})
+        return kfac
+
+    def _measure(self, flat: tf.Tensor, inputs: Tensors) -> tuple[Tensors, tf.Tensor, list[Block], list[tf.Tensor]]:
+        """The losses, their flat gradient, and this batch's Kronecker factors."""
+        rollout, layout = RolloutGraph(self._policy.network, inputs), self._policy.network.weights
+        weights = layout.split(flat)
+        outputs = rollout.evaluate(weights, unroll=True)
+        log_probs = outputs.distribution.logp(rollout.actions)
+        likelihood = sampled_log_likelihood(log_probs, outputs.values, inputs["value_noise"], inputs["vf_fisher_coef"])
+        trained = {name: weight for name, weight in weights.items() if name not in layout.frozen}
+        blocks, factors = kronecker_factors(trained, likelihood)
+        prepare = standardize if isinstance(self.action_space, spaces.Box) else tf.identity
+        losses = self._losses(rollout, weights, outputs, inputs, prepare)
+        losses["policy_loss"] -= inputs["ent_coef"] * losses["policy_entropy"]  # as ACKTR has always logged it
+        return losses, layout.gradient(losses["loss"], weights), blocks, factors
+
+    def _update(self, state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
+        def measure(state: Tensors, inputs: Tensors) -> tuple[Tensors, tf.Tensor, tf.Tensor]:
+            losses, gradient, _, factors = self._measure(state["weights"], inputs)
+            return losses, gradient, self._kfac.average(state, factors)
+
+        losses, gradient, factors = (fused(measure) if self._uses_xla() else measure)(state, inputs)
+        changed = self._kfac.decompose(state, factors, inputs["kfac_update"])
+        settings = inputs["learning_rate"], inputs["kfac_clip"], inputs.get("max_grad_norm")
+        return changed | fused(self._kfac.step)(state | changed, gradient, *settings), losses
