@@ -11,6 +11,7 @@ _ALGORITHMS = {
     "DDPG": "baselines_tf2.ddpg",
     "DQN": "baselines_tf2.deepq",
     "HER": "baselines_tf2.her",
+    "GAIL": "baselines_tf2.gail",
     "PPO1": "baselines_tf2.ppo1",
     "PPO2": "baselines_tf2.ppo2",
     "SAC": "baselines_tf2.sac",

@@ -114,8 +114,11 @@ class ACER(ActorCriticRLModel):
         return {"rmsprop": rmsprop_slots(size), "average": self._policy.network.weights.tensor.numpy()}
 
     def _assign_parameters(self, arrays: Mapping[str, np.ndarray]) -> None:
-        """The trust region lies around the average network, so that starts again from the new weights."""
         super()._assign_parameters(arrays)
+        self._sync_targets()
+
+    def _sync_targets(self) -> None:
+        """The trust region lies around the average network, so that starts again from the new weights."""
         self._built.replace({"average": self._policy.network.weights.tensor})
 
     def _restart_counter(self) -> None:

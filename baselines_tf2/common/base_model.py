@@ -20,6 +20,7 @@ from baselines_tf2.common.networks.initializers import drawing_from
 from baselines_tf2.common.parameters import fit_parameters
 from baselines_tf2.common.policy_base import get_policy_from_name
 from baselines_tf2.common.policy_graphs import make_policy
+from baselines_tf2.common.pretraining import clone_behaviour
 from baselines_tf2.common.saving import StoredModel, open_model, save_model
 from baselines_tf2.common.spaces import check_spaces, to_gymnasium
 from baselines_tf2.common.training_run import Budget, TrainingRun, training_run
@@ -311,6 +312,30 @@ class BaseRLModel(abc.ABC):
             return self.learn(self._unfinished.total, reset_num_timesteps=False, **options)
         finally:
             self._resuming = False
+
+    def pretrain(
+        self,
+        dataset: Any,
+        n_epochs: int = 10,
+        learning_rate: float = 1e-4,
+        adam_epsilon: float = 1e-8,
+        val_interval: Optional[int] = None,
+    ) -> Self:
+        """Fit the policy to an ``ExpertDataset`` by supervised learning, starting from the current weights.
+
+        :param val_interval: epochs between two reports of the losses if ``verbose``; by default a tenth of all.
+        """
+        report_every = (val_interval or max(n_epochs // 10, 1)) if self.verbose > 0 else None
+        clone_behaviour(
+            self._built_policy, dataset, self.np_random, n_epochs, learning_rate, adam_epsilon, report_every
+        )
+        self._sync_targets()
+        self._built.flush()
+        return self
+
+    def _sync_targets(self) -> None:
+        """Copy the weights to the networks that trail them, if the algorithm has any."""
+        return
 
     def _check_ready(self) -> None:
         """Raise, before any step is taken, if the model cannot train."""

@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Optional
 
 import numpy as np
@@ -103,6 +103,11 @@ class ActorCriticPolicy(BasePolicy):
     def _setup_init(self) -> None:
         """End a graph-style constructor: derive ``action``, ``neglogp`` and the other outputs."""
         graph_policies().style_of(type(self)).set_up_outputs(self)
+
+    def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """The logits of Discrete actions, or else the most likely actions, as a pure function."""
+        distribution = self.network(weights, observations).distribution
+        return distribution.flatparam() if self.is_discrete else distribution.mode()
 
     def noise(self, batch_size: int, deterministic: bool) -> np.ndarray:
         """Noise for ``actor``: a fresh draw, or the zeros that give the mode."""

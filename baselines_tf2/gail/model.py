@@ -1,0 +1,163 @@
+"""Generative Adversarial Imitation Learning."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Optional, Self
+
+import numpy as np
+
+from baselines_tf2 import logger
+from baselines_tf2.common.console_util import fmt_row
+from baselines_tf2.common.episodes import EpisodeTracker
+from baselines_tf2.common.hyperparameters import Amount, Count, Number, Unsaved, with_defaults
+from baselines_tf2.common.pretraining import expert_rows
+from baselines_tf2.common.rollout import Rollout
+from baselines_tf2.common.saving import StoredModel
+from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.engine.optimizers import adam, adam_slots
+from baselines_tf2.engine.state import TrainingState
+from baselines_tf2.gail.adversary import Discriminator, discriminator_losses
+from baselines_tf2.gail.dataset.dataset import ExpertDataset, take_rows
+from baselines_tf2.ppo2.epochs import minibatch_order
+from baselines_tf2.trpo_mpi import TRPO
+
+_REPORTED = ("generator_loss", "expert_loss", "entropy", "entropy_loss", "generator_acc", "expert_acc")
+
+
+class GAIL(TRPO):
+    """TRPO on the rewards of a discriminator that learns to tell the policy from an expert (Ho and Ermon 2016).
+
+    A budget counts the env's steps, and is rounded up to whole rounds of ``g_step`` rollouts.
+
+    :param expert_dataset: its observations and actions are saved with the model.
+    :param g_step: the policy's updates, each on a new rollout, in each round.
+    :param d_step: the discriminator's minibatches in each round, cut from the last rollout.
+    :param kwargs: for TRPO.
+    """
+
+    ALGORITHM = "GAIL"
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Optional[Any],
+        expert_dataset: Unsaved = None,
+        hidden_size_adversary: Count = 100,
+        adversary_entcoeff: Number = 1e-3,
+        g_step: Count = 3,
+        d_step: Count = 1,
+        d_stepsize: Amount = 3e-4,
+        verbose: int = 0,
+        _init_setup_model: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        self.expert_dataset, self.hidden_size_adversary = expert_dataset, hidden_size_adversary
+        self.adversary_entcoeff, self.d_stepsize = adversary_entcoeff, d_stepsize
+        self.g_step, self.d_step = g_step, d_step
+        super().__init__(policy, env, verbose=verbose, _init_setup_model=_init_setup_model, **kwargs)
+
+    learn = with_defaults(TRPO.learn, tb_log_name="GAIL")
+
+    def set_env(self, env: Any) -> None:
+        super().set_env(env)
+        self._imitation_episodes = EpisodeTracker(self.n_envs)
+
+    def _build(self) -> TrainingState:
+        state = super()._build()
+        self.reward_giver = Discriminator(self.observation_space, self.action_space, self.hidden_size_adversary)
+        state.weights["adversary"] = self.reward_giver.weights
+        state.replace({"adversary_adam": adam_slots(self.reward_giver.weights.size)})
+        return state
+
+    def _check_ready(self) -> None:
+        super()._check_ready()
+        if not isinstance(self.expert_dataset, ExpertDataset):
+            raise ValueError(
+                f"GAIL needs an ExpertDataset to imitate, not {self.expert_dataset!r}. "
+                "Pass expert_dataset=ExpertDataset(path) to the constructor or to load."
+            )
+        self._expert_batch(np.arange(1))
+
+    def _planned_timesteps(self, total_timesteps: int) -> int:
+        one_round = self.g_step * self._joint_batch
+        return -(-total_timesteps // one_round) * one_round
+
+    def _logs_at(self, update: int, log_interval: int) -> bool:
+        return update % self.g_step == 0
+
+    def _train(self, rollout: Rollout, run: TrainingRun) -> Arrays:
+        observations = rollout.observations[:-1].reshape(-1, *self.observation_space.shape)
+        actions = rollout.actions.reshape(-1, *self.action_space.shape)
+        rewards = self.reward_giver.get_reward(observations, self._to_env(actions))
+        rollout = dataclasses.replace(rollout, rewards=rewards.reshape(rollout.rewards.shape))
+        if self.verbose >= 1:
+            self._count_imitation_returns(rollout)
+        outputs = super()._train(rollout, run)
+        if (run.budget.done // self._joint_batch + 1) % self.g_step == 0:
+            self._train_discriminator(observations, actions + getattr(self.action_space, "start", 0))
+        return outputs
+
+    def _count_imitation_returns(self, rollout: Rollout) -> None:
+        episodes, no_infos = self._imitation_episodes, [{}] * self.n_envs
+        episodes.fresh = []
+        for rewards, dones in zip(rollout.rewards, rollout.starts[1:], strict=True):
+            episodes.step(rewards, np.flatnonzero(dones).tolist(), no_infos, None, self.num_timesteps)
+
+    def _expert_batch(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations, actions = take_rows(self.expert_dataset.observations, self.expert_dataset.actions, indices)
+        observations = expert_rows("observation", observations, self.observation_space, self._policy.ob_dtype)
+        return observations, expert_rows("action", actions, self.action_space, np.float32)
+
+    def _train_discriminator(self, observations: np.ndarray, actions: np.ndarray) -> None:
+        size, n_expert = max(self.n_batch // self.d_step, 1), self.expert_dataset.num_transition
+        reports = []
+        for rows in minibatch_order(self.np_random, self.n_batch, 1, size)[0]:
+            expert = self._expert_batch(self.np_random.permutation(n_expert)[:size])
+            both = [np.concatenate([own[rows], x]) for own, x in zip((observations, actions), expert, strict=True)]
+            self.reward_giver.obs_rms.update(np.concatenate(self._group.gather(both[0])))
+            inputs = self.reward_giver.inputs(*both) | self._numbers("adversary_entcoeff", "d_stepsize")
+            outputs = self._compiled(self._update_discriminator)(inputs, n_own=size)
+            reports.append([outputs[name] for name in _REPORTED])
+        logger.log(fmt_row(13, _REPORTED))
+        logger.log(fmt_row(13, np.mean(reports, axis=0)))
+
+    def _update_discriminator(self, state: Tensors, inputs: Tensors, n_own: int) -> tuple[Tensors, Tensors]:
+        layout = self.reward_giver.weights
+        weights = layout.split(state["adversary"])
+        own, expert = tf.split(self.reward_giver.logits(weights, inputs), [n_own, -1])
+        losses = discriminator_losses(own, expert, inputs["adversary_entcoeff"])
+        gradient = self._group.mean(layout.gradient(losses["loss"], weights))
+        flat, slots = adam(state["adversary"], state["adversary_adam"], gradient, inputs["d_stepsize"])
+        return {"adversary": flat, "adversary_adam": slots}, losses
+
+    def _log_row(self, outputs: Mapping[str, Any], update: int, run: TrainingRun) -> dict[str, Any]:
+        row = super()._log_row(outputs, update, run)
+        if "EpRewMean" in row:
+            row["EpRewMean"] = self._imitation_episodes.mean("r", self._EPISODE_WINDOW)
+        return {**row, "EpTrueRewMean": self.episodes.mean("r", self._EPISODE_WINDOW)}
+
+    def _get_state(self, include_replay: bool) -> dict[str, Any]:
+        state = {**super()._get_state(include_replay), "observation_filter": self.reward_giver.obs_rms.arrays()}
+        if self.expert_dataset is not None:
+            state["expert"] = {
+                name: getattr(self.expert_dataset, name) for name in ("observations", "actions", "returns")
+            }
+        return state
+
+    @classmethod
+    def _from_stored(cls, stored: StoredModel, env: Optional[Any], overrides: Mapping[str, Any]) -> Self:
+        model = super()._from_stored(stored, env, overrides)
+        pickled = getattr(stored.file.data.get("expert_dataset"), "attributes", {})
+        expert = stored.state.get("expert", pickled)
+        if model.expert_dataset is None and isinstance(expert.get("observations"), np.ndarray):
+            model.expert_dataset = ExpertDataset.from_transitions(
+                expert["observations"], expert["actions"], expert["returns"]
+            )
+        if not stored.is_legacy:
+            model.reward_giver.obs_rms.assign(stored.state["observation_filter"])
+        elif model.expert_dataset is not None and model.expert_dataset.observations.dtype.kind != "U":
+            # Stable Baselines did not save the filter. The expert's rows were half of what it had seen.
+            model.reward_giver.obs_rms.update(model.expert_dataset.observations)
+        return model
