@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo pytest lint type
+.PHONY: install demo pytest lint type bench-batched
 
 install: $(READY)
 
@@ -12,7 +12,7 @@ $(READY): setup.py
 	touch $@
 
 demo: $(READY)
-	$(BIN)/python docs/examples/retrain_old_model.py
+	$(BIN)/python docs/examples/retrain_old_model.py build/retrained.zip
 
 pytest: $(READY)
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
@@ -22,4 +22,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 
 type: $(READY)
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytype --config pyproject.toml
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/run_pytype.py --config pyproject.toml
+
+# OLD_PYTHON names a Python that has Stable Baselines 2.10, to compare with.
+bench-batched: $(READY)
+	$(BIN)/python -m baselines_tf2.bench.batched collection
+	$(BIN)/python -m baselines_tf2.bench.batched race $(if $(OLD_PYTHON),--old-python "$(OLD_PYTHON)")

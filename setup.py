@@ -9,12 +9,14 @@ EXTRAS = {
     "tensorboard": ["tensorboard>=2.22"],
     "plot": ["matplotlib>=3.8"],
     "atari": ["ale-py>=0.11", "opencv-python-headless>=4.10"],
-    "brax": ["brax>=0.14"],
+    "brax": ["brax>=0.14", "mujoco<4", "mujoco-mjx<4"],  # Brax 0.14 reads model fields that MuJoCo 4 has dropped
+    "onnx": ["tf2onnx>=1.17", "onnx>=1.17", "onnxruntime>=1.20"],
+    "litert": ["ai-edge-litert>=2.0"],
     "render": ["pygame-ce>=2.5"],
     "video": ["imageio-ffmpeg>=0.5", "pygame-ce>=2.5"],
 }
 TOOLS = ["pytest>=8", "pytest-xdist>=3.5", "hypothesis>=6.100", "ruff>=0.6", "pytype>=2024.10.11"]
-TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video"]
+TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video", "onnx", "litert"]
 
 setup(
     name="baselines_tf2",
@@ -23,7 +25,7 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     packages=find_packages(include=["baselines_tf2", "baselines_tf2.*"]),
-    package_data={"baselines_tf2": ["py.typed"]},
+    package_data={"baselines_tf2": ["py.typed", "cli/presets/*.yml"]},
     entry_points={"console_scripts": ["baselines-tf2 = baselines_tf2.cli:main"]},
     python_requires=">=3.11",
     install_requires=[
@@ -35,6 +37,7 @@ setup(
         "cloudpickle>=3.0",
         "pandas>=2.2",
         "tqdm>=4.66",
+        "pyyaml>=6.0",
         "libcst>=1.4",
     ],
     extras_require={**EXTRAS, "dev": TOOLS + [need for name in TESTED_EXTRAS for need in EXTRAS[name]]},

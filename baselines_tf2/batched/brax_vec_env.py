@@ -25,7 +25,7 @@ def _require(module: str) -> ModuleType:
         os.environ["MUJOCO_GL"] = "egl"
     # JAX would otherwise take most of a GPU's memory before TensorFlow gets any.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    return require(module, "brax", "A Brax task")
+    return require(module, 'brax "mujoco<4" "mujoco-mjx<4"', "A Brax task")
 
 
 def make_brax_task(name: str, **kwargs: Any) -> Any:

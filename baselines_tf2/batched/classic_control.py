@@ -29,7 +29,7 @@ class ClassicControl(TensorEnv):
 
     def reset(self, seed: tf.Tensor, n_envs: int) -> State:
         low, high = np.float32(self.START)[..., None]
-        return tuple(tf.unstack(low + (high - low) * tf.random.stateless_uniform([len(low), n_envs], seed)))
+        return tuple(tf.unstack(low + (high - low) * _uniform(seed, len(low), n_envs)))
 
     def observe(self, state: State) -> tf.Tensor:
         return tf.stack(state, axis=1)
@@ -158,6 +158,19 @@ class MountainCarContinuous(MountainCar):
 
 
 TASKS = {task.ID: task for task in (CartPole, Pendulum, Acrobot, MountainCar, MountainCarContinuous)}
+
+
+def _uniform(seed: tf.Tensor, rows: int, columns: int) -> tf.Tensor:
+    """Numbers in [0, 1): each one's position, mixed with both halves of the seed by MurmurHash3's finalizer.
+
+    TensorFlow's own generator would nearly double the time that XLA takes to compile a rollout.
+    """
+    bits = tf.cast(tf.reshape(tf.range(rows * columns), [rows, columns]), tf.uint32)
+    for half in tf.unstack(tf.cast(seed, tf.uint32)):
+        bits += half
+        for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+            bits = tf.bitwise.bitwise_xor(bits, tf.bitwise.right_shift(bits, shift)) * factor
+    return tf.cast(tf.bitwise.right_shift(bits, 8), tf.float32) / 2**24
 
 
 def _moved(state: State, rates: State, seconds: float) -> State:

@@ -7,7 +7,7 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.callbacks import as_callback
-from baselines_tf2.common.compiled_rollout.collector import CompiledCollector, ReplayedStates
+from baselines_tf2.common.compiled_rollout.collector import CompiledCollector
 from baselines_tf2.common.rollout import Rollout
 from baselines_tf2.common.rollout_view import RolloutView
 from baselines_tf2.common.segments import traj_segment_generator
@@ -84,14 +84,10 @@ class Runner(AbstractEnvRunner):
         noise = policy.pdtype.noise(model.np_random, (self.n_steps, self.n_envs))
         stepper.episodes.fresh = []
         if self._compiled.applies(callback):
-            rollout = self._compiled.collect(run, noise, assess)
-            if callback is not None:
-                self._show(run.locals, rollout, ReplayedStates(policy.actor, rollout, noise))
-                callback.update_locals(run.locals)
-            return rollout
+            return self._compiled.collect(run, noise, assess)
         rollout = self._empty_rollout(assess)
         observations, starts = rollout.observations, rollout.starts
-        view = None if callback is None else self._show(run.locals, rollout, [])
+        view = None if callback is None else self.show(run.locals, rollout, [])
         for step in range(self.n_steps):
             observations[step], starts[step] = stepper.observations, self.dones
             state = self.states
@@ -145,7 +141,8 @@ class Runner(AbstractEnvRunner):
                 rollout.truncated[step, index] = 1
                 rollout.final_observations[step, index] = terminal_observation(self.env, infos[index])
 
-    def _show(self, locals_: LiveLocals, rollout: Rollout, states: Sequence[Any]) -> RolloutView:
+    def show(self, locals_: LiveLocals, rollout: Rollout, states: Sequence[Any]) -> RolloutView:
+        """Make a rollout the subject of the callbacks' ``locals``."""
         view = self._view = RolloutView(self, rollout, states)
         locals_.providers.update(view.providers() | self.model.step_aliases(view))
         return view

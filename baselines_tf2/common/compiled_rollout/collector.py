@@ -68,7 +68,7 @@ class CompiledCollector:
             for step in np.flatnonzero(ended.any(axis=1)):
                 run.writer.add_scalars({"episode_reward": returns[step, ended[step]].mean()}, int(timesteps[step]))
         if run.callback is not None:
-            self._inform(run, rollout, last)
+            self._inform(run, rollout, noise, last)
         return rollout
 
     def _compiled(self, n_steps: int, assess: bool) -> NestedFunction:
@@ -105,19 +105,20 @@ class CompiledCollector:
             runner.obs = self._wrapper.normalize_obs(last.observations)
             require_finite("observation", runner.obs)
 
-    def _inform(self, run: TrainingRun, rollout: Rollout, last: GraphStep) -> None:
-        """Count the steps that the callbacks were spared, and show them the last one."""
+    def _inform(self, run: TrainingRun, rollout: Rollout, noise: np.ndarray, last: GraphStep) -> None:
+        """Count the steps that the callbacks were spared, and show them the rollout as of its last step."""
+        model = self._runner.model
         for callback in stepped_callbacks(run.callback):
-            callback.n_calls += len(rollout.rewards)
-            callback.num_timesteps = self._runner.model.num_timesteps
-        actions, ends = rollout.actions[-1], Ends(last.dones, last.truncated, last.final_observations)
-        clipped, infos = action_converter(self._env.action_space)(actions), LazyInfos(len(actions), ends=ends)
-        run.locals.set(
-            actions=actions, clipped_actions=clipped, rewards=rollout.rewards[-1], dones=last.dones, infos=infos
-        )
+            callback.n_calls += len(noise)
+            callback.num_timesteps = model.num_timesteps
+        view = self._runner.show(run.locals, rollout, _ReplayedStates(model.act_model.actor, rollout, noise))
+        view.actions, view.rewards = rollout.actions[-1], rollout.rewards[-1]
+        view.clipped_actions = action_converter(self._env.action_space)(view.actions)
+        view.infos = LazyInfos(len(last.dones), ends=Ends(last.dones, last.truncated, last.final_observations))
+        run.callback.update_locals(run.locals)
 
 
-class ReplayedStates(Sequence):
+class _ReplayedStates(Sequence):
     """The recurrent state before each step of a rollout. They would fill memory, so they are worked out if read."""
 
     def __init__(self, actor: Actor, rollout: Rollout, noise: np.ndarray) -> None:

@@ -1,0 +1,101 @@
+"""The benchmarks of batched environments: ``python -m baselines_tf2.bench.batched``. Each run has its own process."""
+
+import argparse
+import json
+import multiprocessing
+import resource
+import statistics
+import subprocess
+import sys
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, Optional
+
+from baselines_tf2.bench import cartpole_race
+
+_KINDS = {"dummy": "DummyVecEnv", "ordinary": "batched, ordinary loop", "compiled": "batched, compiled"}
+
+
+def measure_collection(kind: str, n_envs: int, n_steps: int, repeats: int = 3) -> dict[str, float]:
+    """Time PPO2's rollouts on CartPole-v1, without updates.
+
+    :return: the seconds of the first rollout, which compiles, and the median of the later ones; and the megabytes by
+        which the peak memory has grown since the imports.
+    """
+    import gymnasium
+
+    from baselines_tf2 import PPO2
+    from baselines_tf2.batched import make_batched_env
+    from baselines_tf2.common.training_run import Budget, TrainingRun
+    from baselines_tf2.common.vec_env import DummyVecEnv, VecCheckNan
+
+    before = _peak_megabytes()
+    if kind == "dummy":
+        env = DummyVecEnv([lambda: gymnasium.make(cartpole_race.ENV_ID)] * n_envs)
+    else:
+        env = make_batched_env(cartpole_race.ENV_ID, n_envs)
+    model = PPO2("MlpPolicy", VecCheckNan(env) if kind == "ordinary" else env, n_steps=n_steps, seed=0)
+    run, seconds = TrainingRun(model, Budget(model.n_batch), None, None), []
+    model.runner.take_up()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Rollouts are collected step by step")
+        for _ in range(1 + repeats):
+            start = time.perf_counter()
+            model.runner.collect(run)
+            seconds.append(time.perf_counter() - start)
+    return {"first": seconds[0], "later": statistics.median(seconds[1:]), "megabytes": _peak_megabytes() - before}
+
+
+def _peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def _print_collection(n_envs: int, n_steps: int) -> None:
+    _print_row("Env", "Members", "First rollout, s", "Later ones, s", "Steps/s", "Added memory, MB")
+    runs = [("dummy", n_envs), ("ordinary", n_envs), *(("compiled", factor * n_envs) for factor in (1, 5, 10))]
+    for kind, count in runs:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            first, later, megabytes = process.submit(measure_collection, kind, count, n_steps).result().values()
+        _print_row(_KINDS[kind], count, first, later, round(count * n_steps / later), round(megabytes))
+
+
+def _print_races(seeds: list[int], old_python: Optional[str]) -> None:
+    pythons = {"baselines_tf2": sys.executable, **({"stable_baselines": old_python} if old_python else {})}
+    columns, results = ("import", "to_goal", "timesteps", "whole", "final_score"), {name: [] for name in pythons}
+    _print_row("Library", "Seed", "Import, s", "First 475, s", "at timestep", "Whole budget, s", "Final score")
+    for seed in seeds:
+        for name, python in pythons.items():
+            output = subprocess.check_output([python, "-W", "ignore", cartpole_race.__file__, name, str(seed)])
+            result = json.loads(output.splitlines()[-1])
+            results[name].append([float("inf") if result[key] is None else result[key] for key in columns])
+            _print_row(name, seed, *results[name][-1])
+    for name, rows in results.items():
+        _print_row(name, "median", *map(statistics.median, zip(*rows, strict=True)))
+
+
+def _print_row(*cells: Any) -> None:
+    print("|", " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def main() -> None:
+    """Print the chosen benchmark as a table."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    benchmarks = parser.add_subparsers(dest="benchmark", required=True)
+    collection = benchmarks.add_parser(
+        "collection", help="rollouts against DummyVecEnv, and at 5 and 10 times the size"
+    )
+    collection.add_argument("--n-envs", type=int, default=2048)
+    collection.add_argument("--n-steps", type=int, default=64)
+    race = benchmarks.add_parser("race", help="PPO2's time to a score of 475")
+    race.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    race.add_argument("--old-python", help="a Python that has Stable Baselines 2.10, to compare with")
+    options = parser.parse_args()
+    if options.benchmark == "collection":
+        _print_collection(options.n_envs, options.n_steps)
+    else:
+        _print_races(options.seeds, options.old_python)
+
+
+if __name__ == "__main__":
+    main()
