@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.engine.dispatch import TracedFunction, to_tensor
+from baselines_tf2.engine.dispatch import TracedFunction, to_tensor, writable_tensor
 
 Tensors = dict[str, tf.Tensor]
 Arrays = dict[str, np.ndarray]
@@ -16,8 +16,8 @@ Arrays = dict[str, np.ndarray]
 _LARGEST_PACKED = 100_000
 _PLANS_KEPT = 16
 _HOST_OPS = {"EagerPyFunc", "PyFunc", "PyFuncStateless", "Print", "PrintV2"}
-# XLA needs a bound on a loop's length to take its gradient, and a user's loop may have none.
-_LOOP_OPS = {"StatelessWhile", "While"}
+# XLA needs a bound on a loop's length to take its gradient, and equal shapes from both branches of a condition.
+_CONTROL_OPS = {"If", "StatelessIf", "StatelessWhile", "While"}
 
 
 class CompiledFunction:
@@ -69,7 +69,8 @@ class _Plan:
         names, arrays = list(inputs), list(inputs.values())
         packed = [i for i, x in enumerate(arrays) if _arrives_as(x).itemsize == 4 and x.size <= _LARGEST_PACKED]
         sizes = [arrays[i].size for i in packed]
-        self._buffer = np.zeros(sum(sizes), np.float32)
+        self._buffer, shared = writable_tensor(sum(sizes))
+        self._shared = shared if jit_compile else None  # without XLA, a result may be a view of an argument
         pieces = np.split(self._buffer, np.cumsum(sizes)[:-1]) if packed else []
         self._packed = [
             (i, piece.view(_arrives_as(arrays[i])).reshape(arrays[i].shape))
@@ -109,20 +110,21 @@ class _Plan:
         for index, view in self._packed:
             view[...] = arrays[index]
         separate = [to_tensor(np.asarray(arrays[index], dtype)) for index, dtype in self._separate]
-        packed, *new_state = self._traced([to_tensor(self._buffer.copy()), *state, *separate])
+        buffer = to_tensor(self._buffer.copy()) if self._shared is None else self._shared
+        packed, *new_state = self._traced([buffer, *state, *separate])
         flat = packed.numpy()
         outputs = {name: flat[at].reshape(shape).astype(dtype, copy=False) for name, at, shape, dtype in self._outputs}
         return dict(zip(self._state_names, new_state, strict=True)), outputs
 
 
 def suits_xla(graph: tf.Graph) -> bool:
-    """False if a network's graph calls back into Python, loops, or convolves on a CPU, where XLA is the slower."""
+    """False if a network's graph calls back into Python, loops, branches, or convolves on a CPU, where XLA is the slower."""
     definition = graph.as_graph_def()
     types = {
         node.op for nodes in (definition.node, *(f.node_def for f in definition.library.function)) for node in nodes
     }
     convolves = any(name.startswith(("Conv2D", "Conv3D", "DepthwiseConv")) for name in types)
-    return not types & (_HOST_OPS | _LOOP_OPS) and not (convolves and not tf.config.get_visible_devices("GPU"))
+    return not types & (_HOST_OPS | _CONTROL_OPS) and not (convolves and not tf.config.get_visible_devices("GPU"))
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:

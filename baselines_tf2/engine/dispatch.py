@@ -6,6 +6,7 @@ TensorFlow's internals to go round it, and the reason why ``setup.py`` names one
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from typing import Optional
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from baselines_tf2.engine.backend import tf
 # isort: split
 from tensorflow.python.eager import context
 from tensorflow.python.framework import ops
+
+# TensorFlow adopts the memory of an array that starts at a multiple of this many bytes.
+_ALIGNMENT = 64
 
 
 @contextlib.contextmanager
@@ -27,6 +31,18 @@ def to_tensor(array: np.ndarray) -> tf.Tensor:
     """An eager tensor of the array, even while a graph is being built. It may share the array's memory."""
     context.ensure_initialized()
     return ops.EagerTensor(array, context.context().device_name)
+
+
+def writable_tensor(size: int) -> tuple[np.ndarray, Optional[tf.Tensor]]:
+    """Float32 zeros, and a tensor that shows whatever is written to them. That saves making one for each call.
+
+    There is no such tensor if a GPU would keep a copy of it.
+    """
+    padded = np.zeros(size + _ALIGNMENT // 4, np.float32)
+    start = -padded.ctypes.data % _ALIGNMENT // 4
+    array = padded[start : start + size]
+    tensor = None if tf.config.get_visible_devices("GPU") else to_tensor(array)
+    return array, tensor if tensor is not None and np.shares_memory(tensor._numpy(), array) else None
 
 
 class TracedFunction:

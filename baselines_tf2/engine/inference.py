@@ -34,6 +34,8 @@ class Inference:
         #: Whether updates of this network should be compiled with XLA.
         self.suits_xla = self._program is not None or suits_xla(traced.graph)
         self._weights = weights
+        used = names if self._program is None else [names[slot] for slot in self._program.used_weights]
+        self._places = [(weights.slices[name], weights.shapes[name]) for name in used]
         self._bound: Optional[tf.Tensor] = None
         self._tensors: list[tf.Tensor] = []
 
@@ -51,7 +53,8 @@ class Inference:
 
     def _bind(self) -> None:
         self._bound = self._weights.tensor
-        arrays = list(self._weights.arrays().values())
+        flat = self._bound.numpy()
+        arrays = [flat[at].reshape(shape) for at, shape in self._places]
         if self._program is not None:
             self._program.bind(arrays)
         else:

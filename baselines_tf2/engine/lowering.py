@@ -38,10 +38,15 @@ class NumpyProgram:
         self._on_weights = on_weights
         self._on_inputs = on_inputs
         self._outputs = _gatherer(outputs)
+        slots = list(range(len(values)))
+        read = {*outputs, *(slot for step in (*on_weights, *on_inputs) for slot in step.gather(slots))}
+        #: The positions of the weights that the outputs depend on.
+        self.used_weights = [slot for slot in range(n_weights) if slot in read]
 
     def bind(self, weights: Sequence[np.ndarray]) -> None:
-        """Set the weights, and compute what depends on them alone."""
-        self._values[: self._n_weights] = weights
+        """Set the ``used_weights``, and compute what depends on them alone."""
+        for slot, array in zip(self.used_weights, weights, strict=True):
+            self._values[slot] = array
         for kernel, gather, target in self._on_weights:
             self._values[target] = kernel(*gather(self._values))
 

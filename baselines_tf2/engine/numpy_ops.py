@@ -29,19 +29,28 @@ _PLAIN: dict[str, Kernel] = {
     "BroadcastTo": np.broadcast_to,
     "ConcatV2": lambda *args: np.concatenate(args[:-1], axis=args[-1]),
     "Elu": _elu,
+    "Equal": np.equal,
     "Exp": np.exp,
     "ExpandDims": lambda x, axis: np.expand_dims(x, int(axis)),
+    "Fill": np.full,
     "Greater": np.greater,
+    "GreaterEqual": np.greater_equal,
     "Less": np.less,
+    "LessEqual": np.less_equal,
     "Log": np.log,
     "Maximum": np.maximum,
     "Minimum": np.minimum,
     "Mul": np.multiply,
     "Neg": np.negative,
+    "NotEqual": np.not_equal,
+    "OnesLike": np.ones_like,
+    "Pow": np.power,
     "RealDiv": np.divide,
     "Relu": lambda x: np.maximum(x, _ZERO),
+    "Relu6": lambda x: np.minimum(np.maximum(x, _ZERO), np.float32(6)),
     "Reshape": lambda x, shape: x.reshape(shape),
     "Rsqrt": lambda x: _ONE / np.sqrt(x),
+    "Select": lambda condition, x, y: np.where(condition.T, x.T, y.T).T,  # a vector chooses whole rows
     "SelectV2": np.where,
     "Selu": lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA),
     "Shape": lambda x: np.array(x.shape, np.int32),
@@ -53,9 +62,17 @@ _PLAIN: dict[str, Kernel] = {
     "SquaredDifference": lambda x, y: np.square(x - y),
     "Sub": np.subtract,
     "Tanh": np.tanh,
+    "Tile": np.tile,
+    "Transpose": np.transpose,
     "ZerosLike": np.zeros_like,
 }
-_REDUCTIONS = {"Max": np.ndarray.max, "Mean": np.ndarray.mean, "Min": np.ndarray.min, "Sum": np.ndarray.sum}
+_REDUCTIONS = {
+    "Max": np.ndarray.max,
+    "Mean": np.ndarray.mean,
+    "Min": np.ndarray.min,
+    "Prod": np.ndarray.prod,
+    "Sum": np.ndarray.sum,
+}
 
 
 def _constant_input(op: tf.Operation, index: int) -> Any:
@@ -72,6 +89,11 @@ def _mat_mul(op: tf.Operation) -> Kernel:
     return lambda a, b: a.transpose(order_a).dot(b.transpose(order_b))
 
 
+def _batch_mat_mul(op: tf.Operation) -> Kernel:
+    swap_a, swap_b = op.get_attr("adj_x"), op.get_attr("adj_y")
+    return lambda a, b: (a.mT if swap_a else a) @ (b.mT if swap_b else b)
+
+
 def _bias_add(op: tf.Operation) -> Kernel:
     if op.get_attr("data_format") != b"NHWC":
         raise NotImplementedError("BiasAdd with channels first")
@@ -86,6 +108,13 @@ def _cast(op: tf.Operation) -> Kernel:
 def _arg_max(op: tf.Operation) -> Kernel:
     axis, dtype = _constant_input(op, 1), op.outputs[0].dtype.as_numpy_dtype
     return lambda x, _: x.argmax(axis).astype(dtype, copy=False)
+
+
+def _gather(op: tf.Operation) -> Kernel:
+    if op.get_attr("batch_dims"):
+        raise NotImplementedError("GatherV2 with batch dimensions")
+    axis = _constant_input(op, 2)
+    return lambda x, indices, _: x.take(indices, axis)
 
 
 def _leaky_relu(op: tf.Operation) -> Kernel:
@@ -113,6 +142,10 @@ def _squeeze(op: tf.Operation) -> Kernel:
 def _reduce(op: tf.Operation) -> Kernel:
     reduce, keep = _REDUCTIONS[op.type], op.get_attr("keep_dims")
     axes, dtype = tuple(np.atleast_1d(_constant_input(op, 1)).tolist()), op.outputs[0].dtype.as_numpy_dtype
+    sizes = [op.inputs[0].shape[axis] for axis in axes] if op.inputs[0].shape.rank else [None]
+    if op.type == "Mean" and dtype == np.float32 and None not in sizes:  # ndarray.mean spends its time in Python
+        count = np.float32(np.prod(sizes))
+        return lambda x, _: np.add.reduce(x, axes, keepdims=keep) / count
     return lambda x, _: np.asarray(reduce(x, axes, keepdims=keep), dtype)
 
 
@@ -149,8 +182,10 @@ def _piece(tensor: tf.Tensor) -> Kernel:
 
 _CONFIGURED: dict[str, Callable[[tf.Operation], Kernel]] = {
     "ArgMax": _arg_max,
+    "BatchMatMulV2": _batch_mat_mul,
     "BiasAdd": _bias_add,
     "Cast": _cast,
+    "GatherV2": _gather,
     "LeakyRelu": _leaky_relu,
     "MatMul": _mat_mul,
     "OneHot": _one_hot,

@@ -58,7 +58,8 @@ class TrainingState:
             watched = {name: x for name, x in outputs.items() if "loss" in name}
             watched |= {f"new {name}": x for name, x in changed.items()}
             checked[:] = watched
-            finite = [tf.reduce_all(tf.math.is_finite(x)) for x in watched.values()]
+            # A sum is several times quicker than a test of each entry, and overflows only after divergence.
+            finite = [tf.math.is_finite(tf.reduce_sum(x)) for x in watched.values()]
             return changed, {**outputs, _FINITE: tf.stack(finite or [True])}
 
         compiled = CompiledFunction(check, jit_compile)
