@@ -14,12 +14,12 @@ import numpy as np
 from baselines_tf2.common import hyperparameters, persistence
 from baselines_tf2.common.episodes import EpisodeTracker
 from baselines_tf2.common.hyperparameters import OptionalWhole, Rule, Unsaved
-from baselines_tf2.common.keras_names import match_old_names
+from baselines_tf2.common.keras_names import old_parameters
 from baselines_tf2.common.misc_util import set_global_seeds
 from baselines_tf2.common.networks.initializers import drawing_from
 from baselines_tf2.common.parameters import fit_parameters
 from baselines_tf2.common.policy_base import get_policy_from_name
-from baselines_tf2.common.policy_graphs import make_policy
+from baselines_tf2.common.policy_graphs import is_in_graph, make_policy
 from baselines_tf2.common.pretraining import clone_behaviour
 from baselines_tf2.common.saving import StoredModel, open_model, save_model
 from baselines_tf2.common.spaces import check_spaces, to_gymnasium
@@ -405,7 +405,10 @@ class BaseRLModel(abc.ABC):
 
     def get_parameter_list(self) -> list[tf.Variable]:
         """The weights as variables that follow the training. What is assigned to them reaches the model."""
-        return [variable for group in self._built.weights.values() for variable in group.variables()]
+        variables = [variable for group in self._built.weights.values() for variable in group.variables()]
+        return self.sess.usable(variables) if is_in_graph(self._policy) else variables
+
+    params = property(get_parameter_list)
 
     def load_parameters(self, load_path_or_dict: Any, exact_match: bool = True) -> None:
         """Replace weights, and nothing else. If any does not fit, none is replaced.
@@ -422,16 +425,9 @@ class BaseRLModel(abc.ABC):
         return {name: shape for group in self._built.weights.values() for name, shape in group.shapes.items()}
 
     def _stored_parameters(self, stored: StoredModel) -> Mapping[str, np.ndarray]:
-        shapes = self._parameter_shapes()
-        if not stored.is_legacy:
-            return stored.parameters(shapes)
-        # Stable Baselines left out a policy's variables that are not trainable.
-        groups = self._built.weights.values()
-        kept = {
-            name: x for group in groups if group.frozen for name, x in group.arrays().items() if name in group.frozen
-        }
-        shapes = {name: shape for name, shape in shapes.items() if name not in kept}
-        return kept | match_old_names(stored.parameters(shapes), shapes)
+        if stored.is_legacy:
+            return old_parameters(stored, self._built.weights.values())
+        return stored.parameters(self._parameter_shapes())
 
     def _assign_parameters(self, arrays: Mapping[str, np.ndarray]) -> None:
         for group in self._built.weights.values():
@@ -449,6 +445,16 @@ class BaseRLModel(abc.ABC):
         algorithm, data = self._description()
         contents = {"data": data, "parameters": self.get_parameters(), "state": self._get_state(include_replay)}
         save_model(save_path, algorithm=algorithm, extension=".pkl" if cloudpickle else ".zip", **contents)
+
+    def export(self, path: Any, format: Optional[str] = None, normalization: Optional[Mapping] = None) -> None:
+        """Write ``predict(deterministic=True)`` as a function of raw observations that runs without this library.
+
+        :param format: ``"saved_model"``, ``"onnx"`` or ``"litert"``. By default the path's extension decides.
+        :param normalization: a VecNormalize's ``get_state()``, to use in place of the model's own statistics.
+        """
+        from baselines_tf2.common.export import export_policy
+
+        export_policy(self._built_policy, normalization or self._current_normalization(), path, format)
 
     def _description(self) -> tuple[str, dict[str, Any]]:
         """The algorithm's name and the settings, for a file."""

@@ -11,10 +11,22 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from baselines_tf2.common.saving import StoredModel
+from baselines_tf2.engine.weights import Weights
+
 _NUMBERS = re.compile(r"_\d+(?=[/:])")
 _CELLS = re.compile(r"(?<=/)(lstm|gru|simple_rnn)_cell/")
 _COPIES = re.compile(r"train_model/|deepq/(step_model|double_q)/|model/(pi|qf|values_fn)_\d+/")
 _PREDICTING_COPY = "deepq/step_model/"
+
+
+def old_parameters(stored: StoredModel, groups: Iterable[Weights]) -> dict[str, np.ndarray]:
+    """The file's arrays under the model's names. It has no variables that are not trainable, so those stay."""
+    kept, shapes = {}, {}
+    for group in groups:
+        kept |= {name: array for name, array in group.arrays().items() if name in group.frozen}
+        shapes |= {name: shape for name, shape in group.shapes.items() if name not in group.frozen}
+    return kept | match_old_names(stored.parameters(shapes), shapes)
 
 
 def match_old_names(stored: Mapping[str, np.ndarray], shapes: Mapping[str, tuple[int, ...]]) -> dict[str, np.ndarray]:

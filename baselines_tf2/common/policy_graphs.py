@@ -38,7 +38,7 @@ class GraphAttribute:
 
 
 def is_in_graph(policy: Any) -> bool:
-    """Whether the policy's constructor was given a real session."""
+    """Whether the policy has a session: given to its constructor, or built since."""
     return vars(policy).get("sess") not in (None, _NO_GRAPH_YET)
 
 

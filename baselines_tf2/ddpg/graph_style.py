@@ -1,5 +1,6 @@
 """The TF1 graphs of DDPG's policies. See ``common.graph_mode.policies`` for what each function is for."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Optional
 
@@ -8,6 +9,8 @@ import numpy as np
 from baselines_tf2.common.graph_mode import off_policy
 from baselines_tf2.common.graph_mode.building import PrivateGraph
 from baselines_tf2.common.graph_mode.off_policy import as_vector, use_built_in
+from baselines_tf2.common.graph_mode.probing import fetching
+from baselines_tf2.common.policy_graphs import overridden
 from baselines_tf2.common.tf_layers import dense, dense_block
 from baselines_tf2.ddpg.network import OUTPUT_INIT, OUTPUT_LAYER
 from baselines_tf2.engine.backend import tf
@@ -65,7 +68,18 @@ def draw(policy: Any, weights: Mapping[str, tf.Tensor]) -> None:
 
 
 def follow_methods(policy: Any) -> None:
-    """Nothing: DDPG has never called its policy's ``step``."""
+    """DDPG has never called these methods of a user's, so they may be stubs, and the library's take their place."""
+    methods = overridden(type(policy), "step", "value")
+    if "step" in methods:
+        found = fetching(policy, "step")
+        if found is None or not found.does([policy.policy], {"obs": policy.obs_ph}):
+            warnings.warn(
+                f"DDPG acts with what make_actor returns, and does not call {type(policy).__name__}.step. "
+                "Move any change of the actions into make_actor.",
+                stacklevel=2,
+            )
+    for name in methods:
+        off_policy.use_library_method(policy, name)
 
 
 def make_actor(policy: Any, obs: Optional[tf.Tensor], reuse: Any, scope: str) -> tf.Tensor:

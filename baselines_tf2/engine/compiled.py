@@ -118,7 +118,7 @@ class _Plan:
 
 
 def suits_xla(graph: tf.Graph) -> bool:
-    """False if a network's graph calls back into Python, loops, branches, or convolves on a CPU, where XLA is the slower."""
+    """False if a network's graph calls into Python, has control flow, or convolves on a CPU, where XLA is slower."""
     definition = graph.as_graph_def()
     types = {
         node.op for nodes in (definition.node, *(f.node_def for f in definition.library.function)) for node in nodes

@@ -139,6 +139,9 @@ def _copy(op: tf.Operation, inputs: list[tf.Tensor]) -> Sequence[tf.Tensor]:
         _GRADIENT not in attributes or _has_python_gradient(op)
     ):
         return inputs
+    if op.type in ("If", "StatelessIf") and (condition := tf.get_static_value(inputs[0])) is not None:
+        branch = op._true_graph if condition else op._false_graph  # such as on the default of a training flag
+        return Subgraph(branch.inputs, branch.outputs, {}, {})({}, *inputs[1:])
     graph = tf.compat.v1.get_default_graph()
     for value in attributes.values():
         for function in [value.func] if value.HasField("func") else value.list.func:

@@ -13,7 +13,7 @@ from baselines_tf2.common.graph_mode.copying import Subgraph
 from baselines_tf2.common.graph_mode.probing import fetching
 from baselines_tf2.common.networks.features import make_extractor
 from baselines_tf2.common.networks.layers import flatten
-from baselines_tf2.common.policy_graphs import overridden
+from baselines_tf2.common.policy_graphs import is_library_class, overridden
 from baselines_tf2.common.tf_layers import dense, mlp
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.weights import Weights
@@ -83,10 +83,15 @@ def follow_step(policy: Any, results: Mapping[Optional[bool], str], **options: A
         return found is not None and found.does([getattr(policy, name)], {"obs": policy.obs_ph})
 
     if all(is_usual(*case) for case in results.items()):
-        library = next(cls for cls in type(policy).__mro__ if "step" in vars(cls) and not overridden(cls, "step"))
-        policy.step = functools.partial(library.step, policy)  # the same, but quicker and with the model's generator
+        use_library_method(policy, "step")  # the same, but quicker and with the model's generator
     else:
         policy.act = _StepCaller(policy, options)
+
+
+def use_library_method(policy: Any, name: str) -> None:
+    """Put the library's method in the place of the user's."""
+    library = next(cls for cls in type(policy).__mro__ if name in vars(cls) and is_library_class(cls))
+    setattr(policy, name, functools.partial(getattr(library, name), policy))
 
 
 class _StepCaller:

@@ -5,7 +5,7 @@ Each family of policies names a module in ``GRAPH_STYLE``, with these functions:
 - ``build(cls, construct, n_envs)`` constructs a user's class in a graph, and gives the policy its ``network``;
 - ``draw(policy, weights)`` sets the policy's tensors from its built-in network;
 - ``use_built_in(policy, make_network)`` does the work of a built-in constructor that runs in a graph;
-- ``follow_methods(policy)`` has the model act through a ``step`` of the user's, where that does something of its own.
+- ``follow_methods(policy)`` deals with a ``step``, ``proba_step`` or ``value`` of the user's.
 """
 
 import copy

@@ -68,11 +68,20 @@ def fetching(policy: Any, method: str, **options: Any) -> Optional[Fetching]:
     return Fetching(results, [(placeholder, token.meaning) for placeholder, token in recorder.feeds])
 
 
-def _names_only_tensors(policy: Any, function: Any) -> bool:
-    """A branch that one call does not take, or a side effect, would need some other name."""
+def _names_only_tensors(policy: Any, function: Any, callers: tuple[Any, ...] = ()) -> bool:
+    """Whether it names only the policy's tensors and other such methods.
+
+    A branch that one call does not take, or a side effect, would need some other name.
+    """
     code = function.__code__
     stores = any(step.opname in ("STORE_ATTR", "STORE_GLOBAL") for step in dis.get_instructions(code))
-    if stores or code.co_freevars or "sess" not in code.co_names or any(map(inspect.iscode, code.co_consts)):
+    if stores or code.co_freevars or function in callers or any(map(inspect.iscode, code.co_consts)):
         return False
-    values = [getattr(policy, name, None) for name in code.co_names if name not in _HARMLESS_NAMES]
-    return all(value is not None and all(map(tf.is_tensor, tf.nest.flatten(value))) for value in values)
+
+    def is_harmless(name: str) -> bool:
+        value = getattr(policy, name, None)
+        if inspect.ismethod(value):
+            return _names_only_tensors(policy, value.__func__, (*callers, function))
+        return value is not None and all(map(tf.is_tensor, tf.nest.flatten(value)))
+
+    return all(name in _HARMLESS_NAMES or is_harmless(name) for name in code.co_names)

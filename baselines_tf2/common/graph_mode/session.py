@@ -1,7 +1,9 @@
 """A TF1 session whose variables are a model's weights."""
 
+import contextlib
 import dataclasses
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Optional
 
 import numpy as np
@@ -9,6 +11,8 @@ import numpy as np
 from baselines_tf2.common.graph_mode.copying import ancestors, changes_variable
 from baselines_tf2.engine.backend import keras, tf
 from baselines_tf2.engine.weights import Weights
+
+_ASSIGNMENTS = ("assign", "assign_add", "assign_sub", "load")
 
 
 @dataclasses.dataclass
@@ -33,6 +37,15 @@ class ModelSession(tf.compat.v1.Session):
     def follow(self, weights: Weights, variables: Mapping[str, tf.Variable]) -> None:
         """Tie variables of the graph to the weights of the same names."""
         self._ties.append(_Tie(weights, variables))
+        for variable in variables.values():
+            for name in _ASSIGNMENTS:  # TF1 needed no default graph for these
+                setattr(variable, name, functools.partial(self._in_graph, getattr(variable, name)))
+
+    def usable(self, variables: Sequence[tf.Variable]) -> list[tf.Variable]:
+        """Eager variables as they are or, while the session's graph is the default, its own of the same names."""
+        inside = not tf.executing_eagerly() and tf.compat.v1.get_default_graph() is self.graph
+        own = {name: variable for tie in self._ties for name, variable in tie.variables.items()} if inside else {}
+        return [own.get(variable.name, variable) for variable in variables]
 
     def live_value(self, current: Callable[[], np.ndarray], name: str) -> tf.Tensor:
         """A tensor of the default graph that in each run, and in an export, holds what ``current`` gives."""
@@ -61,6 +74,10 @@ class ModelSession(tf.compat.v1.Session):
         if self._ties and any(map(self._may_assign, in_graph)):
             self._take_back()
         return tf.nest.pack_sequence_as(fetches, [x.numpy() if _is_eager(x) else next(results) for x in flat])
+
+    def _in_graph(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        with self.graph.as_default() if tf.executing_eagerly() else contextlib.nullcontext():
+            return method(*args, **kwargs)
 
     def _show(self, tie: _Tie) -> None:
         if not tie.setters:

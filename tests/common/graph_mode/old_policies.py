@@ -109,13 +109,16 @@ class MemoryPolicy(RecurrentActorCriticPolicy):
 
     def step(self, obs, state=None, mask=None, deterministic=False):
         wanted = [self.deterministic_action if deterministic else self.action, self.value_flat, self.memory]
-        return self.sess.run(wanted + [self.neglogp], {self.obs_ph: obs, self.states_ph: state, self.dones_ph: mask})
+        return self.sess.run(wanted + [self.neglogp], self.feed(obs, state, mask))
 
     def proba_step(self, obs, state=None, mask=None):
-        return self.sess.run(self.policy_proba, {self.obs_ph: obs, self.states_ph: state, self.dones_ph: mask})
+        return self.sess.run(self.policy_proba, self.feed(obs, state, mask))
 
     def value(self, obs, state=None, mask=None):
-        return self.sess.run(self.value_flat, {self.obs_ph: obs, self.states_ph: state, self.dones_ph: mask})
+        return self.sess.run(self.value_flat, self.feed(obs, state, mask))
+
+    def feed(self, obs, state, mask):
+        return {self.obs_ph: obs, self.states_ph: state, self.dones_ph: mask}
 
 
 class GruPolicy(MemoryPolicy):

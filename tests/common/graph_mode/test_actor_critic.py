@@ -1,4 +1,3 @@
-import subprocess
 import sys
 
 import numpy as np
@@ -137,6 +136,25 @@ def with_latents(latents):
     return type("Custom", (SessionPolicy,), {"latents": lambda self, inputs: [latents(inputs)] * 2})
 
 
+def test_usual_operations_act_in_numpy_and_agree_with_the_session():
+    def latents(x):
+        tokens = tf.keras.layers.Dense(2)(tf.tile(x[:, :, None], [1, 1, 2]))
+        scores = tf.matmul(tokens, tokens, transpose_b=True)
+        attended = tf.layers.flatten(tf.transpose(tf.nn.softmax(scores) @ tokens, [0, 2, 1]))
+        rows = tf.where(x[:, 0] >= 0, attended, tf.fill(tf.shape(attended), 2.0) * tf.ones_like(attended))
+        flags = tf.cast(
+            tf.stack([x[:, 1] <= 0, tf.equal(x[:, 1] > 0, x[:, 2] > 0), tf.not_equal(x[:, 2], 0)], 1), "float32"
+        )
+        training = tf.placeholder_with_default(False, ())
+        rows = tf.layers.dropout(tf.layers.batch_normalization(rows, training=training), training=training)
+        return tf.concat([rows, flags, tf.nn.relu6(20 * x) ** 0.5, tf.contrib.layers.layer_norm(x)], axis=1)
+
+    policy = PPO2(with_latents(latents), AnyEnv()).act_model
+
+    assert policy.actor.values.in_numpy
+    np.testing.assert_allclose(policy.actor.values(batch(size=9))[0], policy.value(batch(size=9)), atol=1e-5)
+
+
 def test_what_a_network_cannot_do_is_refused_or_warned_of():
     with pytest.raises(ValueError, match="placeholder 'model/rate'.*placeholder_with_default"):
         PPO2(with_latents(lambda x: x * tf.placeholder(tf.float32, (), "rate")), AnyEnv())
@@ -164,18 +182,16 @@ def test_a_fault_in_a_subclass_is_raised_as_it_is():
         PPO2(Misspelt, AnyEnv())
 
 
-def test_a_subclass_that_only_passes_arguments_needs_no_graph():
-    script = """
-import sys
-from baselines_tf2 import PPO2
-from baselines_tf2.common.policies import FeedForwardPolicy
+def test_a_subclass_that_only_passes_arguments_needs_no_graph(monkeypatch):
+    class Narrow(FeedForwardPolicy):
+        def __init__(self, *args, **kwargs):
+            super().__init__(*args, net_arch=[4], feature_extraction="mlp", **kwargs)
 
-class Narrow(FeedForwardPolicy):
-    def __init__(self, *args, **kwargs):
-        super().__init__(*args, net_arch=[4], feature_extraction="mlp", **kwargs)
+    package = "baselines_tf2.common.graph_mode"
+    for name in [package, *(name for name in sys.modules if name.startswith(package))]:
+        monkeypatch.setitem(sys.modules, name, None)  # importing any of them now fails
 
-model = PPO2(Narrow, "CartPole-v1")
-model.predict([0, 0, 0, 0])
-print(model.act_model.recipe is not None, "baselines_tf2.common.graph_mode" in sys.modules)
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["True", "False"]
+    model = PPO2(Narrow, AnyEnv())
+
+    assert model.predict(batch())[0].shape == (5,)
+    assert model.act_model.recipe.keywords["net_arch"] == [4]

@@ -59,3 +59,28 @@ def test_a_function_around_an_existing_keras_model_is_told_to_pass_the_model():
 def test_a_function_must_return_a_tensor():
     with pytest.raises(TypeError, match="one tensor of features"):
         model_with(lambda images: None)
+
+
+class Features(keras.layers.Layer):
+    def __init__(self, width):
+        super().__init__()
+        self.dense = keras.layers.Dense(width)
+
+    def call(self, images):
+        return self.dense(conv_to_fc(images))
+
+
+def test_a_layer_class_gets_the_options():
+    assert model_with(Features, width=7).get_parameters()["model/extractor/0_kernel:0"].shape == (16, 7)
+
+
+def test_a_keras_model_keeps_its_weights_and_follows_the_training():
+    frozen, trained = keras.layers.Dense(4, trainable=False), keras.layers.Dense(4)
+    extractor = keras.Sequential([keras.Input(IMAGES.shape), keras.layers.Flatten(), frozen, trained])
+    frozen_start, trained_start = frozen.kernel.numpy(), trained.kernel.numpy()
+
+    parameters = model_with(extractor).learn(4).get_parameters()
+
+    np.testing.assert_array_equal(parameters["model/extractor/0_kernel:0"], frozen_start)
+    np.testing.assert_array_equal(parameters["model/extractor/2_kernel:0"], trained.kernel.numpy())
+    assert not np.array_equal(trained.kernel.numpy(), trained_start)

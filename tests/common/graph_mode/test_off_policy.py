@@ -90,6 +90,17 @@ def test_a_step_that_changes_the_actions_is_obeyed():
     assert np.min(model.predict(batch(size=20))[0]) >= 0
 
 
+def test_ddpg_says_that_it_does_not_call_step():
+    class Stub(ddpg.MlpPolicy):
+        def step(self, obs, state=None, mask=None):
+            raise NotImplementedError
+
+    with pytest.warns(UserWarning, match="does not call Stub.step"):
+        model = quick(DDPG, Stub)
+
+    assert model.predict(batch())[0].shape == (5, 2)
+
+
 def test_critics_in_a_scope_that_is_never_trained_are_refused():
     class WrongScope(td3.MlpPolicy):
         def make_critics(self, obs=None, action=None, reuse=False, scope="critics"):

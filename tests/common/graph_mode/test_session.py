@@ -34,7 +34,7 @@ def test_assignments_and_checkpoints_reach_the_model(model):
     with model.graph.as_default():
         saver = v1.train.Saver()
         saver.save(model.sess, "./weights")
-        model.sess.run(variable(model, "model/pi/b:0").assign([1.5, -0.5]))
+    model.sess.run(variable(model, "model/pi/b:0").assign([1.5, -0.5]))
     np.testing.assert_allclose(model.predict(np.zeros(3), deterministic=True)[0], [1.5, -0.5])
 
     with model.graph.as_default():
@@ -46,6 +46,13 @@ def test_the_parameter_list_can_be_fetched(model):
     fetched = model.sess.run(model.get_parameter_list())
 
     assert all(map(np.array_equal, fetched, model.get_parameters().values()))
+
+
+def test_the_parameter_list_can_be_assigned_inside_the_graph(model):
+    with model.graph.as_default():
+        model.sess.run([v1.assign(parameter, tf.ones_like(parameter)) for parameter in model.params])
+
+    assert all(np.all(array == 1) for array in model.get_parameters().values())
 
 
 def test_the_model_works_inside_its_graphs_context(model):
