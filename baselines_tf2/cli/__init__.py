@@ -15,6 +15,11 @@ from baselines_tf2 import __version__
 COMMANDS = {
     "run": "run a Stable Baselines script as it is",
     "migrate": "rewrite a Stable Baselines project for this package",
+    "inspect": "describe a model file, old or new, without running anything in it",
+    "train": "train a new or a saved model, with checkpoints",
+    "evaluate": "score a saved model, and record a video of it",
+    "export": "write a model as a SavedModel, for ONNX or for LiteRT",
+    "plot": "draw learning curves",
 }
 
 

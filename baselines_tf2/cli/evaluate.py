@@ -1,0 +1,105 @@
+"""``baselines-tf2 evaluate``: play episodes with a saved model, and report their returns."""
+
+import argparse
+import contextlib
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Optional
+
+import numpy as np
+from tqdm import tqdm
+
+from baselines_tf2.cli import UserError, arguments
+from baselines_tf2.cli.agents import open_agent, settings_for_env
+from baselines_tf2.cli.environments import build_env, import_modules, named_modules
+from baselines_tf2.common.evaluation import evaluate_policy
+from baselines_tf2.common.spaces import check_spaces
+from baselines_tf2.common.vec_env import VecEnv, VecVideoRecorder
+from baselines_tf2.storage.paths import writing
+
+# As their own predict does, and as the RL Baselines Zoo scored them. The others sample.
+_DETERMINISTIC = ("DQN", "SAC", "TD3", "DDPG", "HER")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    arguments.add_model_argument(parser)
+    arguments.add_env_arguments(parser)
+    parser.add_argument("-n", "--episodes", type=arguments.count, default=100, metavar="N", help="100 by default")
+    actions = parser.add_mutually_exclusive_group()
+    actions.add_argument(
+        "--deterministic", action="store_const", const=True, help="take the best action; default if off-policy"
+    )
+    actions.add_argument(
+        "--stochastic", dest="deterministic", action="store_const", const=False, help="sample; default if on-policy"
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the env and the actions; 0 by default")
+    parser.add_argument("--video", type=arguments.path, metavar="FILE.mp4", help="record the first episode")
+    parser.add_argument("--json", action="store_true", help="print JSON, with each episode's return and length")
+    arguments.add_loading_arguments(parser)
+
+
+@contextlib.contextmanager
+def _recording(env: VecEnv, video: Optional[Path]) -> Iterator[VecEnv]:
+    if video is None:
+        yield env
+        return
+    with writing(video) as file, tempfile.TemporaryDirectory() as folder:
+        recorder = VecVideoRecorder(env, folder, lambda _step: False, video_length=sys.maxsize)
+        try:
+            yield recorder
+        finally:
+            recorder.close_video_recorder()
+        with next(Path(folder).iterdir()).open("rb") as recorded:
+            shutil.copyfileobj(recorded, file)
+
+
+def _play(model: Any, env: VecEnv, n_episodes: int, deterministic: bool) -> Any:
+    """The returns and the lengths."""
+    with tqdm(total=n_episodes, unit="episode", disable=None, leave=False) as bar:
+
+        def after_step(step: dict[str, Any], _globals: dict[str, Any]) -> None:
+            if step["done"][0]:
+                bar.update()
+                if isinstance(env, VecVideoRecorder):
+                    env.close_video_recorder()
+
+        return evaluate_policy(model, env, n_episodes, deterministic, callback=after_step, return_episode_rewards=True)
+
+
+def main(options: argparse.Namespace) -> int:
+    """Print the mean and the standard deviation of the returns, which are not normalized."""
+    if options.video is not None and options.video.suffix.lower() != ".mp4":
+        raise UserError(f"--video takes the name of an MP4 file, such as {options.video.with_name('agent.mp4')}")
+    with arguments.user_errors(), contextlib.ExitStack() as cleanup:
+        with arguments.user_errors(TypeError):
+            agent = open_agent(options.model, options.env, options.statistics)
+            settings = settings_for_env(agent, arguments.env_settings(options), options) | {"n_envs": 1}
+            import_modules(named_modules(settings))
+            normalization = agent.normalization and agent.normalization | {"training": False, "norm_reward": False}
+            env = cleanup.enter_context(contextlib.closing(build_env(settings, normalization)))
+            model = agent.load(options.trust_models, seed=options.seed)
+        check_spaces("observation", getattr(model, "model", model).observation_space, env.observation_space)
+        check_spaces("action", model.action_space, env.action_space)
+        env.seed(options.seed)
+        by_default = settings["algorithm"] in _DETERMINISTIC
+        deterministic = by_default if options.deterministic is None else options.deterministic
+        with _recording(env, options.video) as recorded:
+            returns, lengths = _play(model, recorded, options.episodes, deterministic)
+    mean, deviation = float(np.mean(returns)), float(np.std(returns))
+    if options.json:
+        scores = {"mean_reward": mean, "std_reward": deviation, "rewards": returns, "lengths": lengths}
+        print(json.dumps({"env": settings["env"], "deterministic": deterministic, **scores}))
+        return 0
+    print(f"{settings['algorithm']} on {settings['env']}, {'deterministic' if deterministic else 'sampled'} actions")
+    if normalization is not None:
+        print(f"Statistics: {agent.statistics or agent.file}")
+    print(f"Mean reward: {mean:.2f} +/- {deviation:.2f} over {len(returns)} episodes")
+    print(f"Mean length: {np.mean(lengths):.1f}")
+    if options.video is not None:
+        print(f"Video: {options.video}")
+    return 0

@@ -1,0 +1,120 @@
+"""Settings as the RL Baselines Zoo writes them: YAML files, and Python values in text. Nothing in them is run."""
+
+import ast
+import contextlib
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Optional
+
+import yaml
+
+from baselines_tf2.common.env_api import successor_of
+from baselines_tf2.common.saving import tensorflow_names
+from baselines_tf2.storage.records import Reference
+
+Settings = dict[str, Any]
+
+#: The settings whose value may be a mapping. Any other key with a mapping under it starts a section.
+_MAPPINGS = ("policy_kwargs", "normalize", "env_kwargs", "env_wrapper")
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+_ACTIVATION = re.compile(r"(tf|tensorflow|keras)(\.\w+)+")
+
+
+class _Loader(yaml.SafeLoader):
+    """Also reads the two Python tags of the zoo's ``config.yml``, as plain containers."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        sections = [value for _, value in node.value] if isinstance(node, yaml.MappingNode) else []
+        for section in (node, *sections):
+            keys = [key.value for key, _ in section.value] if isinstance(section, yaml.MappingNode) else []
+            for key in sorted({str(key) for key in keys if keys.count(key) > 1}):
+                warnings.warn(f"{self.name} has {key} twice in one place. The last one counts.", stacklevel=2)
+        return super().construct_document(node)
+
+    def construct_pairs_as_dict(self, node: yaml.Node) -> dict[Any, Any]:
+        return dict(*self.construct_sequence(node, deep=True))
+
+
+_Loader.add_constructor(
+    "tag:yaml.org,2002:python/object/apply:collections.OrderedDict", _Loader.construct_pairs_as_dict
+)
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_yaml_seq)
+
+
+def is_atari(env_id: str) -> bool:
+    """Whether an id gets DeepMind's preprocessing, and the section ``atari``."""
+    return "NoFrameskip" in env_id or env_id.startswith("ALE/")
+
+
+def read_settings(path: Path, env_id: Optional[str] = None) -> Settings:
+    """A file's settings or, if it has a section for each env, those for ``env_id``."""
+    try:
+        with path.open("rb") as file:
+            contents = yaml.load(file, _Loader)
+    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"{path} is not plain YAML in UTF-8: {error}") from error
+    if not isinstance(contents, dict) or not contents:
+        raise ValueError(f"{path} holds no settings. Write one on each line, as in 'gamma: 0.99'.")
+    contents = {str(key): value for key, value in contents.items()}
+    sections = {key: value for key, value in contents.items() if isinstance(value, dict) and key not in _MAPPINGS}
+    if not sections:
+        return contents
+    if env_id is None:
+        raise ValueError(f"{path} has a section for each env. Choose one with --env.")
+    strays = [key for key in contents if key not in sections and contents[key] is not None]
+    if strays:
+        raise ValueError(f"{path} has {strays[0]} outside the sections for the envs. Indent it under one of them.")
+    retired = [name for name in sections if successor_of(name) == env_id]
+    for name in (env_id, *retired, successor_of(env_id), "atari" if is_atari(env_id) else None):
+        if name in sections:
+            return {str(key): value for key, value in sections[name].items()}
+    raise ValueError(f"{path} has no section for {env_id}. It has: {', '.join(sections)}.")
+
+
+def parse(value: Any) -> Any:
+    """Replace each text that spells a number, a constant, a container or an activation by that value."""
+    if isinstance(value, Mapping):
+        return {key: parse(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [parse(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(text)
+    if not (text.startswith(("dict(", "[", "{", "(", "'", '"')) or _ACTIVATION.fullmatch(text)):
+        return _WORDS.get(text.lower(), text)
+    try:
+        return _evaluate(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError, TypeError) as error:
+        raise ValueError(
+            f"Cannot read {text!r}. It may hold numbers, quoted text, lists, dict(...) and activations such as "
+            "tf.nn.relu; check its brackets and names."
+        ) from error
+
+
+def _evaluate(node: ast.expr) -> Any:
+    if isinstance(node, ast.Call) and ast.unparse(node.func) == "dict" and not node.args:
+        if all(keyword.arg for keyword in node.keywords):
+            return {keyword.arg: _evaluate(keyword.value) for keyword in node.keywords}
+    elif isinstance(node, ast.Dict):
+        return {ast.literal_eval(key): _evaluate(item) for key, item in zip(node.keys, node.values, strict=True)}
+    elif isinstance(node, (ast.List, ast.Tuple)):
+        return (list if isinstance(node, ast.List) else tuple)(map(_evaluate, node.elts))
+    elif _ACTIVATION.fullmatch(ast.unparse(node)):
+        module, _, name = re.sub(r"^tf\b", "tensorflow", ast.unparse(node)).rpartition(".")
+        activation = tensorflow_names.find(Reference(module, name))
+        if activation is not None:
+            return activation
+    return ast.literal_eval(node)
+
+
+def whole_setting(settings: Settings, name: str, default: Optional[int] = 1) -> int:
+    """A setting that counts something."""
+    value = parse(settings.get(name, default))
+    if isinstance(value, bool) or not isinstance(value, (int, float)) or not (value >= 1 and value % 1 == 0):
+        raise ValueError(f"{name} must be a whole number, 1 or more, but it is {value!r}.")
+    return int(value)
