@@ -84,7 +84,8 @@ class ReplayBuffer:
         :param env: a VecNormalize, whose current statistics are applied to observations and rewards.
         :return: observations, actions, rewards, next observations and dones.
         """
-        return self._encode_sample(self._random().randint(self._length, size=batch_size), env)
+        slots = self._random().random_sample(batch_size) * self._length  # several times quicker than randint
+        return self._encode_sample(slots.astype(np.intp), env)
 
     def get_state(self) -> dict[str, Any]:
         """The contents as plain data, which shares the buffer's memory."""

@@ -128,11 +128,11 @@ class OffPolicyRLModel(ReplayModel):
                 known = collector.n_episodes
                 if not self._take_step(run):
                     break
-                had_round = self._settle(run)
-                if had_round or collector.n_episodes > known:
-                    self._report(run, log_interval, collector.n_episodes - known, had_round)
+                had_round, n_ended = self._settle(run), collector.n_episodes - known
                 if collector is not self._collector:  # a callback has called set_env
                     collector = self._take_up(run, False)
+                elif had_round or n_ended:
+                    self._report(run, log_interval, n_ended, had_round)
             collector.put_down()
         return self
 

@@ -34,13 +34,13 @@ def test_dqn_learns_cartpole():
     [
         (SAC, {"learning_rate": 2e-3, "train_freq": 20, "gradient_steps": -1, "batch_size": 128}),
         (TD3, {"learning_rate": 2e-3, "learning_starts": 1000, "action_noise": NormalActionNoise(0, 0.1)}),
-        (DDPG, {"actor_lr": 1e-3, "critic_lr": 2e-3, "nb_train_steps": -1, "action_noise": NormalActionNoise(0, 0.2)}),
+        (DDPG, {"actor_lr": 3e-4, "critic_lr": 2e-3, "nb_train_steps": -1, "random_exploration": 0.3}),
     ],
 )
 def test_learns_pendulum(algorithm, options):
     model = algorithm("MlpPolicy", "Pendulum-v1", gamma=0.98, tau=0.01, bootstrap_truncated=True, seed=0, **options)
 
-    assert score_after_training(model, "Pendulum-v1", 30_000, -170, 2000) > -200
+    assert score_after_training(model, "Pendulum-v1", 20_000, -170, 2000) > -200
 
 
 def test_her_solves_ten_bit_flipping():

@@ -46,7 +46,12 @@ def actor_and_critics(weights: Weights) -> tuple[Part, Part]:
 
 def clip_each(layout: Weights, gradient: tf.Tensor, limit: Scalar) -> tf.Tensor:
     """Clip the norm of each named tensor of a flat gradient by itself."""
-    return tf.concat([clip_by_norm(tf.reshape(x, [-1]), limit) for x in layout.split(gradient).values()], axis=0)
+
+    def clip() -> tf.Tensor:
+        return tf.concat([clip_by_norm(tf.reshape(x, [-1]), limit) for x in layout.split(gradient).values()], axis=0)
+
+    # Mostly the whole is within the limit, and one norm costs far less than one for each tensor.
+    return tf.cond(tf.norm(gradient) <= limit, lambda: gradient, clip)
 
 
 class NoisyCopy(Part):
