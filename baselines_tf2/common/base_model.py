@@ -368,6 +368,7 @@ class BaseRLModel(abc.ABC):
         total, state = hyperparameters.clean("total_timesteps", total_timesteps, _TIMESTEPS), self._built
         self._check_ready()
         self._join_peers()
+        self._normalization = None  # from here on, the env's statistics are the ones that the weights go with
         if arguments["reset_num_timesteps"]:
             self._restart_counter()
         budget = self._unfinished = self._unfinished if self._resuming else Budget(total)
@@ -407,6 +408,8 @@ class BaseRLModel(abc.ABC):
         """The weights as variables that follow the training. What is assigned to them reaches the model."""
         variables = [variable for group in self._built.weights.values() for variable in group.variables()]
         return self.sess.usable(variables) if is_in_graph(self._policy) else variables
+
+    params = property(get_parameter_list)
 
     params = property(get_parameter_list)
 

@@ -2,7 +2,7 @@
 
 import abc
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ClassVar, Optional, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from baselines_tf2.common.base_model import BaseRLModel
 from baselines_tf2.common.hyperparameters import OptionalWhole
 from baselines_tf2.common.policies import ActorCriticPolicy
+from baselines_tf2.common.policy_graphs import is_library_class
 from baselines_tf2.common.rollout import Rollout
 from baselines_tf2.common.rollout_view import RolloutView
 from baselines_tf2.common.runners import Runner
@@ -103,8 +104,15 @@ class ActorCriticRLModel(BaseRLModel):
         """
         key = function.__name__, self._group.size
         if key not in self._updates:
-            self._updates[key] = self._built.compile(function, jit_compile=whole and self._uses_xla())
+            self._updates[key] = self._built.compile(function, whole and self._uses_xla(), self._design(*key))
         return self._updates[key]
+
+    def _design(self, *key: Hashable) -> Optional[Hashable]:
+        """What decides an update's graph, or None if a user's code has a part in it."""
+        network = getattr(self._policy.network, "design", None)
+        if network is None or not is_library_class(type(self)):
+            return None
+        return type(self), *key, network, tuple(self._parameter_shapes().items())
 
     def _uses_xla(self) -> bool:
         """XLA cannot compile the exchange between processes."""

@@ -68,11 +68,18 @@ class Stepper:
         :param writer: TensorBoard's, for the episodes that end at this ``timestep``.
         :return: the rewards, dones and infos, and the indices of the envs that are done.
         """
+        normalizer = self.normalizer
+        sound = () if normalizer is None else [(x, vars(x).copy()) for x in (normalizer.obs_rms, normalizer.ret_rms)]
         observations, rewards, dones, infos = self.env.step(actions)
         self.observations, dones = np.asarray(observations), np.asarray(dones)
-        raw_rewards = np.asarray(rewards if self.normalizer is None else self.normalizer.old_rews)
-        self._check_observations()
-        require_finite("reward", raw_rewards)
+        raw_rewards = np.asarray(rewards if normalizer is None else normalizer.old_rews)
+        try:
+            self._check_observations()
+            require_finite("reward", raw_rewards)
+        except NonFiniteError:
+            for statistics, moments in sound:  # the weights are of no use without them
+                vars(statistics).update(moments)
+            raise
         ended = dones.nonzero()[0].tolist()
         self.episodes.step(raw_rewards, ended, infos, writer, timestep)
         return rewards, dones, infos, ended

@@ -1,8 +1,10 @@
 """Pure functions of named arrays, compiled once for each set of shapes and run in one call."""
 
+import functools
 import math
+import threading
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 
@@ -30,12 +32,17 @@ class CompiledFunction:
     by way of float32. *Static* arguments are hashable Python values that shape the graph.
 
     :param jit_compile: whether XLA compiles the whole function.
+    :param design: if given, determines the graph together with the arguments' shapes. Functions of one design then
+        share their graphs, so that the second model of a hyperparameter search compiles nothing.
     """
 
-    def __init__(self, function: Callable[..., tuple[Tensors, Tensors]], jit_compile: bool) -> None:
+    def __init__(
+        self, function: Callable[..., tuple[Tensors, Tensors]], jit_compile: bool, design: Optional[Hashable] = None
+    ) -> None:
         self._function = function
         self._jit_compile = jit_compile
-        self._plans: dict[Hashable, _Plan] = {}
+        # A plan has one buffer for its arguments, so threads do not share it.
+        self._plans = {} if design is None else _shared_plans(design, jit_compile, threading.get_ident())
 
     def __call__(
         self, state: Mapping[str, tf.Tensor], inputs: Mapping[str, Any], **static: Hashable
@@ -49,6 +56,11 @@ class CompiledFunction:
             named = dict(zip(inputs, arrays, strict=True))
             plan = self._plans[key] = _Plan(self._function, state, named, static, self._jit_compile)
         return plan.run(list(state.values()), arrays)
+
+
+@functools.lru_cache(maxsize=_PLANS_KEPT)
+def _shared_plans(*_key: Hashable) -> dict[Hashable, Any]:
+    return {}
 
 
 def _arrives_as(array: np.ndarray) -> np.dtype:

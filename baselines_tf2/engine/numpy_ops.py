@@ -67,11 +67,11 @@ _PLAIN: dict[str, Kernel] = {
     "ZerosLike": np.zeros_like,
 }
 _REDUCTIONS = {
-    "Max": np.ndarray.max,
-    "Mean": np.ndarray.mean,
-    "Min": np.ndarray.min,
-    "Prod": np.ndarray.prod,
-    "Sum": np.ndarray.sum,
+    "Max": np.max,
+    "Mean": np.mean,
+    "Min": np.min,
+    "Prod": np.prod,
+    "Sum": np.sum,
 }
 
 
@@ -84,7 +84,7 @@ def _constant_input(op: tf.Operation, index: int) -> Any:
 
 def _mat_mul(op: tf.Operation) -> Kernel:
     if not op.get_attr("transpose_a") and not op.get_attr("transpose_b"):
-        return np.ndarray.dot
+        return np.dot
     order_a, order_b = ((1, 0) if op.get_attr(flag) else (0, 1) for flag in ("transpose_a", "transpose_b"))
     return lambda a, b: a.transpose(order_a).dot(b.transpose(order_b))
 
@@ -143,7 +143,7 @@ def _reduce(op: tf.Operation) -> Kernel:
     reduce, keep = _REDUCTIONS[op.type], op.get_attr("keep_dims")
     axes, dtype = tuple(np.atleast_1d(_constant_input(op, 1)).tolist()), op.outputs[0].dtype.as_numpy_dtype
     sizes = [op.inputs[0].shape[axis] for axis in axes] if op.inputs[0].shape.rank else [None]
-    if op.type == "Mean" and dtype == np.float32 and None not in sizes:  # ndarray.mean spends its time in Python
+    if op.type == "Mean" and dtype == np.float32 and None not in sizes:  # np.mean spends its time in Python
         count = np.float32(np.prod(sizes))
         return lambda x, _: np.add.reduce(x, axes, keepdims=keep) / count
     return lambda x, _: np.asarray(reduce(x, axes, keepdims=keep), dtype)

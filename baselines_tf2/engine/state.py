@@ -1,7 +1,7 @@
 """Everything that a model's updates change, and the updates as checked transactions on it."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, CompiledFunction, Tensors
 from baselines_tf2.engine.dispatch import to_tensor
 from baselines_tf2.engine.weights import Weights
-
-_FINITE = "finite"
 
 
 class NonFiniteError(FloatingPointError, ValueError):
@@ -45,30 +43,30 @@ class TrainingState:
         for group in self.weights.values():
             group.flush()
 
-    def compile(self, function: Callable[..., tuple[Tensors, Tensors]], jit_compile: bool) -> Callable[..., Arrays]:
+    def compile(
+        self, function: Callable[..., tuple[Tensors, Tensors]], jit_compile: bool, design: Optional[Hashable] = None
+    ) -> Callable[..., Arrays]:
         """Make ``update(inputs, **static) -> outputs`` from a pure function, as in :class:`CompiledFunction`.
 
         The function returns only the part of the state that it changed. If that, or an output with ``loss`` in its
         name, is not finite, the update raises :class:`NonFiniteError` and changes nothing.
         """
-        checked: list[str] = []
 
         def check(state: Tensors, inputs: Tensors, **static: Hashable) -> tuple[Tensors, Tensors]:
             changed, outputs = function(state, inputs, **static)
             watched = {name: x for name, x in outputs.items() if "loss" in name}
             watched |= {f"new {name}": x for name, x in changed.items()}
-            checked[:] = watched
             # A sum is several times quicker than a test of each entry, and overflows only after divergence.
             finite = [tf.math.is_finite(tf.reduce_sum(x)) for x in watched.values()]
-            return changed, {**outputs, _FINITE: tf.stack(finite or [True])}
+            return changed, {**outputs, ",".join(watched): tf.stack(finite or [True])}
 
-        compiled = CompiledFunction(check, jit_compile)
+        compiled = CompiledFunction(check, jit_compile, design)
 
         def update(inputs: Mapping[str, Any], **static: Hashable) -> Arrays:
             changed, outputs = compiled(self.tensors(), inputs, **static)
-            finite = outputs.pop(_FINITE)
+            checked, finite = outputs.popitem()
             if not finite.all():
-                faults = ", ".join(name for name, good in zip(checked, finite, strict=False) if not good)
+                faults = ", ".join(name for name, good in zip(checked.split(","), finite, strict=False) if not good)
                 raise NonFiniteError(
                     f"the update gave non-finite values for: {faults}. "
                     "Lower the learning rate, or scale the observations and rewards with VecNormalize."

@@ -3,7 +3,7 @@
 import functools
 import math
 import weakref
-from collections.abc import Callable, Collection, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from typing import Any, Optional
 
 import numpy as np
@@ -24,7 +24,7 @@ class Weights:
     :param frozen: the names that get no gradient.
     """
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], frozen: Collection[str] = (), dtype: Any = np.float32) -> None:
+    def __init__(self, arrays: Mapping[str, np.ndarray], frozen: Iterable[str] = (), dtype: Any = np.float32) -> None:
         self.shapes = {name: np.shape(array) for name, array in arrays.items()}
         self.frozen = frozenset(frozen)
         self._sizes = [math.prod(shape) for shape in self.shapes.values()]

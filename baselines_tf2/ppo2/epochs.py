@@ -47,7 +47,7 @@ def run_epochs(
     :param loss: gives ``n_terms`` scalars: the loss to descend, and then whatever else is to be averaged.
     :param descend: gives the new weights and slots from the old ones and the gradient.
     :param recompute_advantages: start each later epoch by evaluating the critic on all observations and estimating the
-        advantages and returns anew (Andrychowicz et al. 2021, section 3.5). The ``old_*`` targets never change.
+        advantages and returns anew (Andrychowicz et al. 2021). The ``old_*`` targets never change.
     :param prepare: applied to the advantages of the whole rollout.
     :return: the new state, the first epoch's targets, and the terms' means over all minibatches.
     """

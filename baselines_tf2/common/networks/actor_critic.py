@@ -1,9 +1,11 @@
 """The network of the on-policy algorithms."""
 
+import inspect
 import itertools
-from collections.abc import Callable, Mapping
-from typing import NamedTuple, Optional, Protocol
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple, Optional, Protocol
 
+import numpy as np
 from gymnasium import spaces
 
 from baselines_tf2.common.distributions import (
@@ -16,7 +18,7 @@ from baselines_tf2.common.networks.architecture import LSTM, Architecture
 from baselines_tf2.common.networks.base import LayerGroup
 from baselines_tf2.common.networks.features import encode, observation_dtype
 from baselines_tf2.common.networks.initializers import RELU_GAIN, ortho_init
-from baselines_tf2.common.networks.layers import FreeWeight, Linear, flatten
+from baselines_tf2.common.networks.layers import FreeWeight, Linear, NatureCnn, flatten
 from baselines_tf2.common.networks.lstm import Lstm
 from baselines_tf2.engine.backend import keras, tf
 from baselines_tf2.engine.weights import Weights
@@ -96,6 +98,11 @@ class KerasActorCritic:
         memory = () if lstm is None else (tf.zeros((1, 2 * lstm.units)), tf.zeros((1, 1)))
         self._forward(tf.zeros((1, *ob_space.shape), observation_dtype(ob_space)), *memory)
         self.weights = self._layers.collect()
+        #: With the weights' names and shapes, all that decides this network's graph; None if users' code is in it.
+        self.design: Optional[Hashable] = None
+        from_tensorflow = getattr(activation, "__module__", "").startswith(("tensorflow.", "keras."))
+        if from_tensorflow and inspect.isfunction(activation) and isinstance(extractor, (NatureCnn, type(None))):
+            self.design = activation, _described(ob_space), _described(pdtype)
 
     def __call__(
         self,
@@ -136,3 +143,9 @@ class KerasActorCritic:
         else:
             distribution = DiagGaussianProbabilityDistribution(head, self._logstd.read())
         return Outputs(distribution, values, self._q_head(latents["vf"]), states)
+
+
+def _described(value: Any) -> Hashable:
+    """A space or a distribution type, by its class and the attributes that say what its values are."""
+    arrays = [np.asarray(getattr(value, name, 0)) for name in ("low", "high", "n", "nvec", "start", "n_vec")]
+    return type(value), *((array.shape, array.dtype, array.tobytes()) for array in arrays)
