@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo pytest lint type bench-batched
+.PHONY: install demo pytest lint type learning slow bench bench-batched
 
 install: $(READY)
 
@@ -17,9 +17,22 @@ demo: $(READY)
 pytest: $(READY)
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
 
+# Each algorithm learns a real task from scratch. Choose some with: make learning ONLY="PPO2 and cartpole"
+learning: $(READY)
+	$(BIN)/python -m pytest -q -s -m slow -k "$(ONLY)" tests/learning
+
+# The other long tests: whole old scripts, and training that is killed at random moments.
+slow: $(READY)
+	$(BIN)/python -m pytest -q -m slow --ignore tests/learning
+
+# Set LEGACY_PYTHON and PEERS_PYTHON first; see docs/performance.md.
+bench: $(READY)
+	$(BIN)/python docs/benchmarks/compare.py $(WORKLOADS) --repeats 3
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 
 type: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/run_pytype.py --config pyproject.toml

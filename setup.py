@@ -15,7 +15,7 @@ EXTRAS = {
     "render": ["pygame-ce>=2.5"],
     "video": ["imageio-ffmpeg>=0.5", "pygame-ce>=2.5"],
 }
-TOOLS = ["pytest>=8", "pytest-xdist>=3.5", "hypothesis>=6.100", "ruff>=0.6", "pytype>=2024.10.11"]
+TOOLS = ["pytest>=8", "pytest-xdist>=3.5", "hypothesis>=6.100", "ruff>=0.6", "import-linter>=2.1", "pytype>=2024.10.11"]
 TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video", "onnx", "litert"]
 
 setup(
