@@ -10,7 +10,6 @@ from gymnasium import spaces
 
 from baselines_tf2.common.collector import Collector, Step
 from baselines_tf2.common.continuous_control import ContinuousControlModel, OptionalNoise
-from baselines_tf2.common.episodes import WINDOW
 from baselines_tf2.common.gradient_steps import GradientSteps
 from baselines_tf2.common.hyperparameters import (
     Amount,
@@ -32,7 +31,7 @@ from baselines_tf2.common.networks.parts import Part, actor_and_critics
 from baselines_tf2.common.training_run import Budget, TrainingRun
 from baselines_tf2.ddpg.param_noise import SCOPES, ParameterNoise
 from baselines_tf2.ddpg.policies import DDPGPolicy
-from baselines_tf2.ddpg.reporting import Journal, average_rows, spread
+from baselines_tf2.ddpg.reporting import Journal, average_rows
 from baselines_tf2.ddpg.statistics import RunningTotals
 from baselines_tf2.ddpg.update import update_round
 from baselines_tf2.engine.compiled import Tensors
@@ -211,21 +210,12 @@ class DDPG(ContinuousControlModel):
     def _take_up(self, run: TrainingRun, restart: bool) -> Collector:
         logs = self.verbose >= 1 or self._group.size > 1
         self._keeps_journal = bool(run.locals["log_interval"]) and (logs or run.callback is not None)
-        journal, locals_ = self._journal, run.locals
-        journal.episodes_before_epoch = 0
-        locals_.set(**journal.lists())
-        locals_.providers.update(
-            q_value=lambda: self.q_values(locals_["obs"])[:, None],
-            episodes=lambda: self._collector.n_episodes,
-            episode_reward=lambda: self._collector.episode_rewards[-1],
-            episode_step=lambda: int(self._collector.lengths[0]),
-            episode_rewards_history=lambda: self._collector.episode_rewards[-WINDOW - 1 : -1],
-            epoch=lambda: journal.epoch,
-            epoch_episodes=lambda: self._collector.n_episodes - journal.episodes_before_epoch,
-            epoch_episode_rewards=lambda: self._collector.episode_rewards[journal.episodes_before_epoch : -1],
-            epoch_episode_steps=lambda: self._collector.episode_lengths[journal.episodes_before_epoch :],
-        )
-        return super()._take_up(run, restart)
+        collector = super()._take_up(run, restart)
+        self._journal.episodes_before_epoch = 0
+        run.locals.set(**self._journal.lists())
+        run.locals.providers.update(self._journal.providers(collector))
+        run.locals.providers["q_value"] = lambda: self.q_values(run.locals["obs"])[:, None]
+        return collector
 
     def _start_episodes(self, members: Any) -> None:
         super()._start_episodes(members)
@@ -295,23 +285,9 @@ class DDPG(ContinuousControlModel):
         journal.rounds += 1
         if not self._keeps_journal or journal.rounds % log_interval:
             return
-        row = journal.end_epoch(self._collector) | self._reference_row()
+        row = journal.end_epoch(self._collector) | journal.compare(self, self._exploring_actions)
         row |= {"total/duration": run.elapsed, "total/steps_per_second": run.fps}
         if self._group.size > 1:
             row = average_rows(self._group.gather(row))
         if self.verbose >= 1:
             run.log({**row, "total/epochs": journal.epoch, "total/steps": run.budget.done})
-
-    def _reference_row(self) -> dict[str, float]:
-        if self._journal.reference is None:
-            return {}
-        observations, actions = self._journal.reference
-        row = spread("reference_Q", self.q_values(observations, actions))
-        row |= spread("reference_actor_Q", self.q_values(observations))
-        row |= spread("reference_action", self._policy.step(observations))
-        if self.param_noise is not None:
-            row |= spread("reference_perturbed_action", self._noise.act(observations)) | self.param_noise.get_stats()
-        for name, totals in (("obs_rms", self.obs_rms), ("ret_rms", self.ret_rms)):
-            if totals is not None:
-                row |= {f"{name}_mean": float(totals.mean.mean()), f"{name}_std": float(totals.std.mean())}
-        return row

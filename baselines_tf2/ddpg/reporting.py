@@ -1,7 +1,7 @@
 """DDPG's evaluation between rounds, and its rows of the logger."""
 
 import collections
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Optional
 
 import numpy as np
@@ -11,7 +11,7 @@ from baselines_tf2.common.math_util import safe_mean
 from baselines_tf2.common.vec_env import as_vec_env, sync_envs_normalization, unwrap_vec_normalize
 
 
-def spread(name: str, values: Any) -> dict[str, float]:
+def _spread(name: str, values: Any) -> dict[str, float]:
     """The mean and the deviation of values, as entries of the logger."""
     return {f"{name}_mean": float(np.mean(values)), f"{name}_std": float(np.std(values))}
 
@@ -37,7 +37,7 @@ class Journal:
         #: Of the latest evaluation, and of the latest 100 episodes in all of them.
         self.eval_qs: list[np.ndarray] = []
         self.eval_episode_rewards: list[float] = []
-        self.eval_episode_rewards_history: collections.deque[float] = collections.deque(maxlen=WINDOW)
+        self.eval_episode_rewards_history: Any = collections.deque(maxlen=WINDOW)
         self._eval_env = None if eval_env is None else as_vec_env(eval_env)
         self._eval_observations = None
         self._eval_returns = np.zeros(0)
@@ -45,6 +45,19 @@ class Journal:
     def lists(self) -> dict[str, Any]:
         """The lists under the names that callbacks know. They stay the same objects."""
         return {name: value for name, value in vars(self).items() if name.startswith(("epoch_", "eval_"))}
+
+    def providers(self, collector: Any) -> dict[str, Callable[[], Any]]:
+        """The rest of what callbacks know, each computed when it is read."""
+        return {
+            "episodes": lambda: collector.n_episodes,
+            "episode_reward": lambda: collector.episode_rewards[-1],
+            "episode_step": lambda: int(collector.lengths[0]),
+            "episode_rewards_history": lambda: collector.episode_rewards[-WINDOW - 1 : -1],
+            "epoch": lambda: self.epoch,
+            "epoch_episodes": lambda: collector.n_episodes - self.episodes_before_epoch,
+            "epoch_episode_rewards": lambda: collector.episode_rewards[self.episodes_before_epoch : -1],
+            "epoch_episode_steps": lambda: collector.episode_lengths[self.episodes_before_epoch :],
+        }
 
     def evaluate(self, model: Any) -> None:
         """Play ``nb_eval_steps`` more steps without noise, if there is an env for it."""
@@ -80,7 +93,7 @@ class Journal:
             "train/loss_actor": safe_mean(self.epoch_actor_losses),
             "train/loss_critic": safe_mean(self.epoch_critic_losses),
             "total/episodes": collector.n_episodes,
-            **(spread("rollout/actions", self.epoch_actions) if self.epoch_actions else {}),
+            **(_spread("rollout/actions", self.epoch_actions) if self.epoch_actions else {}),
             **collector.success_rate(),
         }
         if self.epoch_adaptive_distances:
@@ -93,4 +106,19 @@ class Journal:
         for name, values in self.lists().items():
             if name.startswith("epoch_"):
                 values.clear()
+        return row
+
+    def compare(self, model: Any, perturbed_actor: Callable[[np.ndarray], np.ndarray]) -> dict[str, float]:
+        """The row's values that describe the networks, on the reference batch."""
+        if self.reference is None:
+            return {}
+        observations, actions = self.reference
+        row = _spread("reference_Q", model.q_values(observations, actions))
+        row |= _spread("reference_actor_Q", model.q_values(observations))
+        row |= _spread("reference_action", model.policy_tf.step(observations))
+        if model.param_noise is not None:
+            row |= _spread("reference_perturbed_action", perturbed_actor(observations)) | model.param_noise.get_stats()
+        for name, totals in (("obs_rms", model.obs_rms), ("ret_rms", model.ret_rms)):
+            if totals is not None:
+                row |= {f"{name}_mean": float(totals.mean.mean()), f"{name}_std": float(totals.std.mean())}
         return row
