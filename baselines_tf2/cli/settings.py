@@ -88,7 +88,7 @@ def parse(value: Any) -> Any:
     if not (text.startswith(("dict(", "[", "{", "(", "'", '"')) or _ACTIVATION.fullmatch(text)):
         return _WORDS.get(text.lower(), text)
     try:
-        return _evaluate(ast.parse(text, mode="eval").body)
+        return _evaluate(ast.parse(text.replace("\N{NO-BREAK SPACE}", " "), mode="eval").body)
     except (SyntaxError, ValueError, TypeError) as error:
         raise ValueError(
             f"Cannot read {text!r}. It may hold numbers, quoted text, lists, dict(...) and activations such as "

@@ -6,6 +6,7 @@ TensorFlow and the converters are imported only when something is written.
 import contextlib
 import io
 import os
+import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -101,4 +102,5 @@ def _as_litert(module: Any) -> bytes:
         try:
             return tf.lite.TFLiteConverter.from_saved_model(folder).convert()
         except Exception as error:  # the converter's own class is not public
-            raise ValueError(f"LiteRT cannot run this network; export a SavedModel. {error!s:.400}") from error
+            cause = ", ".join(sorted(set(re.findall(r"'tf\.(\w+)' op", str(error))))) or f"{error!s:.300}"
+            raise ValueError(f"LiteRT cannot convert the network ({cause}). Export a SavedModel.") from error

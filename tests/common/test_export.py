@@ -12,6 +12,7 @@ from baselines_tf2 import A2C, DDPG, DQN, HER, PPO2, SAC, TD3
 from baselines_tf2.common.bit_flipping_env import BitFlippingEnv
 from baselines_tf2.common.identity_env import IdentityEnv
 from baselines_tf2.common.policies import MlpPolicy
+from baselines_tf2.common.tf_layers import linear
 from baselines_tf2.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 from baselines_tf2.engine.backend import keras, tf
 
@@ -144,6 +145,20 @@ def test_a_keras_extractor_is_frozen_with_its_moving_statistics():
     options = {"cnn_extractor": keras.Sequential(layers)}
     model = shaken(A2C("CnnPolicy", env_with(VECTOR, LOPSIDED), policy_kwargs=options, seed=0), 0.1)
     assert_acts_like(exported(model, "saved_model"), model, samples(VECTOR, 8))
+
+
+def test_an_extractor_in_tensorflow_1s_style():
+    options = {"cnn_extractor": lambda inputs: tf.tanh(linear(inputs, "fc", 6))}
+    model = shaken(A2C("CnnPolicy", env_with(VECTOR, LOPSIDED), policy_kwargs=options, seed=0))
+    assert_acts_like(exported(model, "litert"), model, samples(VECTOR, 8))
+
+
+@pytest.mark.parametrize("format", ["onnx", "litert"])
+def test_an_operation_that_a_runtime_lacks_is_named(format):
+    model = A2C("MlpPolicy", env_with(VECTOR, LOPSIDED), policy_kwargs={"act_fun": tf.math.lgamma})
+    with pytest.raises(ValueError, match="Lgamma"):
+        exported(model, format)
+    assert not os.listdir()
 
 
 def test_statistics_apply_to_each_frame_of_a_stack():
