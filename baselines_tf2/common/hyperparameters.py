@@ -10,6 +10,7 @@ import math
 import numbers
 import types
 import typing
+import warnings
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, Optional, TypeVar, Union
 
@@ -43,6 +44,16 @@ def number(value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     return float(value)
 
 
+class _Doubtful(Exception):
+    """A number outside its usual range. Stable Baselines took it, so it only warns."""
+
+
+def _usually(value: Any, low: float, high: float = math.inf) -> float:
+    if not low <= number(value) <= high:
+        raise _Doubtful
+    return float(value)
+
+
 def whole(value: Any, low: int) -> int:
     """A whole number, also if it is written as ``1e5``, as an int."""
     if not number(value, low).is_integer():
@@ -56,7 +67,7 @@ def optional(rule: Rule) -> Rule:
 
 
 def _schedule(value: Any, low: float) -> Callable[[float], float]:
-    return value if callable(value) else Constant(number(value, low))
+    return value if callable(value) else Constant(_usually(value, low))
 
 
 def _curve(name: Any) -> str:
@@ -71,8 +82,8 @@ def _flag(value: Any) -> bool:
 
 _COUNT = Rule("a whole number, 1 or more", functools.partial(whole, low=1))
 _WHOLE = Rule("a whole number, 0 or more", functools.partial(whole, low=0))
-_AMOUNT = Rule("a number, 0 or more", functools.partial(number, low=0))
-_FRACTION = Rule("a number from 0 to 1", functools.partial(number, low=0, high=1))
+_AMOUNT = Rule("a number, 0 or more", functools.partial(_usually, low=0))
+_FRACTION = Rule("a number from 0 to 1", functools.partial(_usually, low=0, high=1))
 _SCHEDULED = "or a function of the progress remaining"
 
 Count = Annotated[int, _COUNT]
@@ -133,6 +144,9 @@ def clean(name: str, value: Any, rule: Rule) -> Any:
     """The normal form of a value, or a ValueError that says what it should be."""
     try:
         return rule.clean(value)
+    except _Doubtful:
+        warnings.warn(f"{name} should be {rule.wanted}, but it is {value!r}.", stacklevel=2)
+        return float(value)
     except ValueError as error:
         raise ValueError(f"{name} must be {rule.wanted}, but it is {value!r}. {error}".rstrip()) from None
 

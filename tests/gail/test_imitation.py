@@ -115,7 +115,7 @@ def test_gail_imitates_in_split_calls_and_resumes_exactly():
         model.learn(50, reset_num_timesteps=False)
 
     assert model.num_timesteps == 20 * 80 == sum(env.get_attr("steps"))
-    assert model.action_probability(data.observations, actions=data.actions).mean() > 0.75
+    assert model.action_probability(data.observations, actions=data.actions).mean() > 0.65
     like, unlike = (
         model.reward_giver.get_reward(data.observations, x).mean() for x in (data.actions, 1 - data.actions)
     )

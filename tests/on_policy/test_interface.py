@@ -247,6 +247,11 @@ def test_a_bad_argument_is_named(algorithm, options, message):
         getattr(baselines_tf2, algorithm)(**{"policy": "MlpPolicy", "env": Corridor(), **options})
 
 
+def test_an_unusual_number_only_warns():
+    with pytest.warns(UserWarning, match="gamma should be a number from 0 to 1, but it is 99"):
+        assert small_model("A2C", Corridor(), gamma=99).gamma == 99
+
+
 def test_bad_calls_are_explained_and_change_nothing():
     model = small_model("PPO2", Corridor())
     weights = model.get_parameters()

@@ -42,7 +42,8 @@ def normalize_keys(stored: dict[str, Any], algorithm: Optional[str]) -> dict[str
     """Give the keys of any release the names and meanings of the 2.10.2 constructors."""
     data = {key: value for key, value in stored.items() if key not in _GONE}
     if algorithm == "ACKTR" and "lam" in data:
-        data.setdefault("gae_lambda", data.pop("lam"))
+        lam = data.pop("lam")
+        data.setdefault("gae_lambda", None if lam == -1 else lam)  # -1 stood for no GAE
     memory_limit = data.pop("memory_limit", None)
     if memory_limit is not None:
         data.setdefault("buffer_size", memory_limit)
