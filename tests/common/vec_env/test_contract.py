@@ -1,5 +1,6 @@
 """The contract that every VecEnv keeps. To put another under it, add a builder to BUILDERS."""
 
+import copy
 import functools
 
 import gymnasium
@@ -41,13 +42,16 @@ def adapted(vectorization, wrapper=lambda env: env, **vector_kwargs):
     return build
 
 
-def batched(env_id, **options):
-    def build(auto_reset):
-        if env_id.startswith("brax:"):
-            require_brax()
-        return make_batched_env(env_id, N_ENVS, auto_reset=auto_reset, **options)
+@functools.cache
+def unused_batch(env_id, auto_reset, max_episode_steps):
+    if env_id.startswith("brax:"):
+        require_brax()
+    return make_batched_env(env_id, N_ENVS, auto_reset=auto_reset, max_episode_steps=max_episode_steps)
 
-    return build
+
+def batched(env_id, max_episode_steps=None):
+    """Copies share their compiled functions, which take seconds to make."""
+    return lambda auto_reset: copy.copy(unused_batch(env_id, auto_reset, max_episode_steps))
 
 
 # Each takes auto_reset, and gives N_ENVS members with random starts, whose episodes end under a constant action.
@@ -111,8 +115,8 @@ def test_a_step_gives_new_batches(build):
     assert start.shape == first[0].shape == (N_ENVS, *env.observation_space.shape)
     assert (first[1].shape, first[1].dtype, first[2].shape, first[2].dtype) == ((N_ENVS,), np.float32, (N_ENVS,), bool)
     assert len(first[3]) == N_ENVS and first[3][0] is first[3][0]
-    for array, copy in zip((start, *first[:3]), kept, strict=True):
-        np.testing.assert_array_equal(array, copy)
+    for array, original in zip((start, *first[:3]), kept, strict=True):
+        np.testing.assert_array_equal(array, original)
 
 
 def test_a_seed_repeats_a_run_and_is_applied_once(build):
