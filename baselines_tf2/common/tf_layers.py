@@ -32,9 +32,9 @@ def conv(
     n_filters: int,
     filter_size: Union[int, Sequence[int]],
     stride: int,
-    pad: str = "VALID",
+    pad: Any = "VALID",
     init_scale: float = 1.0,
-    data_format: str = "NHWC",
+    data_format: Any = "NHWC",
     one_dim_bias: bool = False,
 ) -> tf.Tensor:
     """A 2-D convolution with an orthogonal kernel ``<scope>/w`` and a bias ``<scope>/b``.
