@@ -155,8 +155,8 @@ def test_an_extractor_in_tensorflow_1s_style():
 
 @pytest.mark.parametrize("format", ["onnx", "litert"])
 def test_an_operation_that_a_runtime_lacks_is_named(format):
-    model = A2C("MlpPolicy", env_with(VECTOR, LOPSIDED), policy_kwargs={"act_fun": tf.math.lgamma})
-    with pytest.raises(ValueError, match="Lgamma"):
+    model = A2C("MlpPolicy", env_with(VECTOR, LOPSIDED), policy_kwargs={"act_fun": tf.math.digamma})
+    with pytest.raises(ValueError, match="Digamma"):
         exported(model, format)
     assert not os.listdir()
 
