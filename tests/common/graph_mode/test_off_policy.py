@@ -42,7 +42,8 @@ def test_the_built_in_methods_build_and_train_the_built_in_network(algorithm, mo
 
     assert len(moved(start, in_graph)) > len(start) / 2
     for name, array in in_graph.get_parameters().items():
-        np.testing.assert_allclose(array, built_in.get_parameters()[name], atol=1e-5, err_msg=name)
+        # A third of one step: Adam magnifies the rounding of gradients that are nearly zero.
+        np.testing.assert_allclose(array, built_in.get_parameters()[name], atol=1e-4, err_msg=name)
     for policy in (built_in.policy_tf, in_graph.policy_tf):
         shown = policy.sess.run(getattr(policy, "deterministic_policy", policy.policy), {policy.obs_ph: batch()})
         np.testing.assert_allclose(2 * shown, built_in.predict(batch())[0], atol=1e-4)
