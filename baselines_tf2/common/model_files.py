@@ -36,8 +36,6 @@ class SavableModel(ModelCore):
 
     params = property(get_parameter_list)
 
-    params = property(get_parameter_list)
-
     def load_parameters(self, load_path_or_dict: Any, exact_match: bool = True) -> None:
         """Replace weights, and nothing else. If any does not fit, none is replaced.
 
