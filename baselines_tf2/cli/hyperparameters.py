@@ -16,7 +16,7 @@ from baselines_tf2.cli.environments import ENV_KEYS
 from baselines_tf2.cli.settings import Settings, parse, whole_setting
 from baselines_tf2.common import noise
 from baselines_tf2.common.hyperparameters import declared
-from baselines_tf2.storage.legacy.keys import _ZOO_POLICIES
+from baselines_tf2.storage.legacy.keys import ZOO_POLICIES
 
 #: The settings that are not for the algorithm.
 RUN_KEYS = (*ENV_KEYS, "algorithm", "n_timesteps", "n_envs", "normalize", "subprocesses")
@@ -80,8 +80,8 @@ def _linear(start: float) -> Callable[[float], float]:
 
 def _policy(name: str) -> Any:
     """One of the zoo's own policies, a class of a module that is already imported, or else a registered name."""
-    if name in _ZOO_POLICIES:
-        family, arguments = _ZOO_POLICIES[name]
+    if name in ZOO_POLICIES:
+        family, arguments = ZOO_POLICIES[name]
         base = importlib.import_module(f"baselines_tf2.{family}.policies").FeedForwardPolicy
         return functools.partial(base, feature_extraction="mlp", **arguments)
     module, _, short_name = name.rpartition(".")

@@ -23,7 +23,7 @@ _TELLTALES = {
 }
 _GONE = ("memory_policy", "nprocs", "num_procs", "reward_giver", "checkpoint_freq", "checkpoint_path", "checkpoint_dir")
 # The RL Baselines Zoo defined these in its own ``utils`` package.
-_ZOO_POLICIES = {
+ZOO_POLICIES = {
     "CustomMlpPolicy": ("common", {"layers": [16]}),
     "CustomSACPolicy": ("sac", {"layers": [256, 256]}),
     "CustomDQNPolicy": ("deepq", {"layers": [64], "layer_norm": True}),
@@ -64,8 +64,8 @@ def normalize_keys(stored: dict[str, Any], algorithm: Optional[str]) -> dict[str
 
 def _add_zoo_recipe(data: dict[str, Any]) -> None:
     policy = data.get("policy")
-    if isinstance(policy, Reference) and policy.package == "utils" and policy.name in _ZOO_POLICIES:
-        family, arguments = _ZOO_POLICIES[policy.name]
+    if isinstance(policy, Reference) and policy.package == "utils" and policy.name in ZOO_POLICIES:
+        family, arguments = ZOO_POLICIES[policy.name]
         extra = data["policy_kwargs"] if isinstance(data["policy_kwargs"], dict) else {}
         base = Reference(f"{PACKAGE}.{family}.policies", "FeedForwardPolicy")
         data["policy_recipe"] = Partial(base, (), {**arguments, "feature_extraction": "mlp", **extra})
