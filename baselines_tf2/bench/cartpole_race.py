@@ -19,7 +19,7 @@ ENV_ID, GOAL, EPISODES = "CartPole-v1", 475, 20
 TIMESTEPS_BETWEEN_SCORES = 2048
 # The zoo's settings for Stable Baselines, and ours for a batched env.
 ZOO = {"n_steps": 32, "nminibatches": 1, "noptepochs": 20, "gamma": 0.98, "lam": 0.8, "ent_coef": 0.0}
-BATCHED = {**ZOO, "nminibatches": 4, "noptepochs": 5, "cliprange_vf": -1}
+BATCHED = {**ZOO, "nminibatches": 4, "noptepochs": 5, "lam": 0.9, "cliprange_vf": -1}
 
 
 def make_old_model(library: Any, common: Any, seed: int) -> tuple[Any, int]:
@@ -31,7 +31,7 @@ def make_old_model(library: Any, common: Any, seed: int) -> tuple[Any, int]:
 def make_batched_model(library: Any, common: Any, seed: int) -> tuple[Any, int]:
     """Like :func:`make_old_model`."""
     env = importlib.import_module("baselines_tf2.batched").make_batched_env(ENV_ID, 64)
-    return library.PPO2("MlpPolicy", env, seed=seed, learning_rate=lambda left: 3e-3 * left, **BATCHED), 80_000
+    return library.PPO2("MlpPolicy", env, seed=seed, learning_rate=lambda left: 6e-3 * left, **BATCHED), 80_000
 
 
 def score(model: Any, env: Any) -> float:
