@@ -15,7 +15,7 @@ from baselines_tf2.common.pretraining import clone_behaviour
 from baselines_tf2.common.training_run import Budget, TrainingRun, training_run
 from baselines_tf2.engine.group import ProcessGroup, launched_group
 
-_TIMESTEPS = Rule("a number, 0 or more", lambda value: int(hyperparameters.number(value, 0, 2**62)))
+_TIMESTEPS = Rule("a number, 0 or more", lambda value: int(min(hyperparameters.number(value, 0), 2**62)))
 
 
 class BaseRLModel(SavableModel):
@@ -76,6 +76,10 @@ class BaseRLModel(SavableModel):
         """The return so far of each env's running episode."""
         return self.episodes.returns
 
+    @episode_reward.setter
+    def episode_reward(self, returns: Optional[Any]) -> None:
+        self.episodes.returns[:] = 0 if returns is None else returns
+
     def resume(self, **options: Any) -> Self:
         """Finish the ``learn`` call that was stopped, or during which the model was saved. Schedules carry on.
 
@@ -132,6 +136,10 @@ class BaseRLModel(SavableModel):
         """How many timesteps a budget comes to."""
         return total_timesteps
 
+    def _first_locals(self, planned: int) -> dict[str, Any]:
+        """What a callback finds in ``locals`` from the start, besides the arguments of ``learn``."""
+        return {}
+
     def _prepare(self, budget: Budget, arguments: Mapping[str, Any]) -> None:
         """Set up what one ``learn`` call needs, before its callback hears of the start."""
         return
@@ -150,6 +158,7 @@ class BaseRLModel(SavableModel):
         budget = self._unfinished = self._unfinished if self._resuming else Budget(total)
         planned = self._planned_timesteps(total)
         self._prepare(budget, arguments)
+        arguments |= self._first_locals(planned)
         with training_run(self, budget, planned, callback, progress_bar, **arguments) as run:
             try:
                 yield run

@@ -29,7 +29,7 @@ class EpisodeTracker:
         self.returns = np.zeros(n_envs)
         self._first_steps = np.zeros(n_envs, np.int64)
         self._steps = 0
-        self._monitored = False
+        self._monitored = self._holds_reports = False
 
     @property
     def fresh(self) -> list[dict[str, Any]]:
@@ -79,10 +79,10 @@ class EpisodeTracker:
         for index in ended:
             episode = infos[index].get("episode")
             if isinstance(episode, dict) and "r" in episode and "l" in episode:
-                if not self._monitored and self.count:  # what was counted until now were lives, not episodes
+                if not self._holds_reports and self.count:  # what was counted until now were lives, not episodes
                     self.buffer.clear()
                     self.count, self.fresh = 0, []
-                self._monitored = True
+                self._monitored = self._holds_reports = True
             elif self._monitored:
                 episode = None
             else:
@@ -115,12 +115,12 @@ class EpisodeTracker:
         """The finished episodes, as plain data. Values of other kinds, from ``info_keywords``, are left out."""
         plain = (str, int, float, np.number, np.bool_)
         buffer = [{key: x for key, x in episode.items() if isinstance(x, plain)} for episode in self.buffer]
-        return {"buffer": buffer, "count": self.count, "monitored": self._monitored}
+        return {"buffer": buffer, "count": self.count, "monitored": self._holds_reports}
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Take up what :meth:`get_state` returned."""
         self.buffer.extend(state["buffer"])
-        self.count, self._monitored = state["count"], state["monitored"]
+        self.count, self._holds_reports = state["count"], state["monitored"]
 
 
 def _as_dicts(returns: np.ndarray, lengths: np.ndarray) -> list[dict[str, Any]]:

@@ -27,6 +27,15 @@ from baselines_tf2.engine.state import TrainingState
 _SEEDS_PER_RANK = 10_000
 
 
+def _trained_normalizer(env: Optional[VecEnv]) -> Optional[VecNormalize]:
+    """The env's VecNormalize, unless it is as good as none because its statistics are still the starting guess."""
+    normalizer = unwrap_vec_normalize(env)
+    if normalizer is None:
+        return None
+    statistics = normalizer.obs_rms
+    return normalizer if statistics.count >= 1 or np.any(statistics.mean) or np.any(statistics.var != 1) else None
+
+
 class ModelCore(abc.ABC):
     """The first layer of :class:`BaseRLModel`, whose docstring describes the arguments."""
 
@@ -164,6 +173,7 @@ class ModelCore(abc.ABC):
     @env.setter
     def env(self, env: Optional[Any]) -> None:
         if env is None:
+            self._normalization = self._current_normalization()
             self._env = self._vec_env = None
         else:
             self.set_env(env)
@@ -188,9 +198,9 @@ class ModelCore(abc.ABC):
         check_spaces("observation", self.observation_space, vec_env.observation_space)
         check_spaces("action", self.action_space, vec_env.action_space)
         self._normalization = self._current_normalization()
-        if self._normalization and self._normalization["norm_obs"] and unwrap_vec_normalize(vec_env) is None:
+        if self._normalization and self._normalization["norm_obs"] and _trained_normalizer(vec_env) is None:
             warnings.warn(
-                "The model was trained on normalized observations, but this env gives raw ones. "
+                "The model was trained on normalized observations, but this env has no statistics to normalize with. "
                 "Put the statistics back around it with model.restore_normalization(env).",
                 stacklevel=2,
             )
@@ -222,7 +232,7 @@ class ModelCore(abc.ABC):
         return VecNormalize.from_state(state, venv)
 
     def _current_normalization(self) -> Optional[dict[str, Any]]:
-        normalizer = self.get_vec_normalize_env()
+        normalizer = _trained_normalizer(self._vec_env)
         return self._normalization if normalizer is None else normalizer.get_state()
 
     def _as_batch(self, observation: Any) -> tuple[np.ndarray, bool]:

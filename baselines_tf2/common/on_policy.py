@@ -183,13 +183,19 @@ class ActorCriticRLModel(BaseRLModel):
             self._warn_of_small_budget(run.budget.total)
             runner = self.runner
             runner.take_up()
-            run.locals.set(n_updates=self._planned_timesteps(run.budget.total) // self._joint_batch)
             while run.budget.done < self._planned_timesteps(run.budget.total):
                 update = run.budget.done // self._joint_batch + 1
                 run.locals.set(update=update)
                 rollout = self._collect(runner, run)
                 if rollout is None:
                     break
+                if runner is not self._runner:  # a callback has called set_env
+                    self._check_ready()
+                    runner = self.runner
+                    runner.take_up()
+                    if rollout.rewards.shape[1] != self.n_envs:
+                        run.advance(rollout.rewards.size * self._group.size)
+                        continue
                 outputs = self._train(rollout, run)
                 run.advance(rollout.rewards.size * self._group.size)
                 if run.writer is not None:
@@ -199,6 +205,9 @@ class ActorCriticRLModel(BaseRLModel):
                 self._resize()
             runner.stepper.put_down()
         return self
+
+    def _first_locals(self, planned: int) -> dict[str, Any]:
+        return {"n_updates": planned // self._joint_batch}
 
     def _check_ready(self) -> None:
         super()._check_ready()

@@ -31,6 +31,12 @@ class PooledBatchModel(ActorCriticRLModel):
             raise ValueError(f"{self._name} cannot train a recurrent policy. Use PPO2, A2C, ACER or ACKTR for it.")
         return super()._build()
 
+    def _restart_counter(self) -> None:
+        """Old scripts play on their plain env between two calls, unseen, and rely on these algorithms to reset it."""
+        super()._restart_counter()
+        if self._env is not self._vec_env:
+            self._runner = None
+
     def _logs_at(self, update: int, log_interval: int) -> bool:
         return True
 

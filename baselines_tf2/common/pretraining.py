@@ -6,6 +6,7 @@ from typing import Any, Optional
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.common.policy_graphs import overridden
 from baselines_tf2.engine import launcher
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
@@ -25,6 +26,18 @@ def expert_rows(kind: str, values: np.ndarray, space: spaces.Space, dtype: Any) 
             "Record them in the model's env, with the same wrappers."
         )
     return values.reshape(len(values), *space.shape).astype(dtype)
+
+
+def has_own_batches(dataset: Any) -> bool:
+    """Whether a dataset's ``get_next_batch`` is the user's, which may transform or stream the rows."""
+    return bool(overridden(type(dataset), "get_next_batch"))
+
+
+def _one_pass(dataset: Any, split: str, generator: np.random.RandomState) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    loader = getattr(dataset, f"{split}_loader")
+    if has_own_batches(dataset):
+        return (dataset.get_next_batch(split) for _ in range(len(loader)))
+    return loader.one_pass(generator)
 
 
 def imitation_loss(policy: Any, weights: Tensors, observations: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
@@ -75,8 +88,8 @@ def clone_behaviour(
         return float(np.mean(losses)) if losses else np.nan
 
     for epoch in range(1, n_epochs + 1):
-        training = mean_loss(dataset.train_loader.one_pass(generator), train=True)
+        training = mean_loss(_one_pass(dataset, "train", generator), train=True)
         if report_every and epoch % report_every == 0 and not launcher.rank():
             # A generator of its own, so that printing does not change the training.
-            validation = mean_loss(dataset.val_loader.one_pass(np.random.RandomState(0)), train=False)
+            validation = mean_loss(_one_pass(dataset, "val", np.random.RandomState(0)), train=False)
             print(f"Epoch {epoch} of {n_epochs}: training loss {training:.6f}, validation loss {validation:.6f}")

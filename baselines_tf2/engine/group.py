@@ -1,9 +1,10 @@
 """The processes that train one model together."""
 
 import functools
+import signal
 import sys
-from types import TracebackType
-from typing import Any, Optional
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -40,8 +41,6 @@ class _MpiGroup(ProcessGroup):
                 "An MPI launcher started several processes, but mpi4py sees only this one: the launcher belongs to "
                 "another MPI than the one mpi4py loaded. Use the mpirun that is installed beside this Python."
             )
-        self._report = sys.excepthook
-        sys.excepthook = self._report_and_abort
 
     def mean(self, tensor: tf.Tensor) -> tf.Tensor:
         # A graph runs its stateful operations in program order, so every member reduces in the same order.
@@ -59,17 +58,22 @@ class _MpiGroup(ProcessGroup):
         total /= self.size
         return total
 
-    def _report_and_abort(
-        self, kind: type[BaseException], error: BaseException, traceback: Optional[TracebackType]
-    ) -> None:
-        """End the whole job: the other members would wait for this one for ever."""
-        self._report(kind, error, traceback)
-        sys.stdout.flush()
-        sys.stderr.flush()
-        self._world.Abort(1)
-
 
 @functools.cache
 def launched_group() -> ProcessGroup:
     """All the processes of the MPI launcher's job, or this one if there is no launcher. Only then is MPI imported."""
     return _MpiGroup() if launcher.has_peers() else ProcessGroup()
+
+
+def _report_and_end_job(report: Callable[..., Any], *exception: Any) -> None:
+    """The other processes would wait for this one for ever. A launcher ends them only if it dies of a signal."""
+    report(*exception)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTERM)
+
+
+if launcher.has_peers():
+    # From the first import of an algorithm on, because making an env or a model can fail before any exchange.
+    sys.excepthook = functools.partial(_report_and_end_job, sys.excepthook)

@@ -10,7 +10,7 @@ from baselines_tf2 import logger
 from baselines_tf2.common.console_util import fmt_row
 from baselines_tf2.common.episodes import EpisodeTracker
 from baselines_tf2.common.hyperparameters import Amount, Count, Number, Unsaved, with_defaults
-from baselines_tf2.common.pretraining import expert_rows
+from baselines_tf2.common.pretraining import expert_rows, has_own_batches
 from baselines_tf2.common.rollout import Rollout
 from baselines_tf2.common.saving import StoredModel
 from baselines_tf2.common.training_run import TrainingRun
@@ -78,6 +78,7 @@ class GAIL(TRPO):
                 f"GAIL needs an ExpertDataset to imitate, not {self.expert_dataset!r}. "
                 "Pass expert_dataset=ExpertDataset(path) to the constructor or to load."
             )
+        self.expert_dataset.init_dataloader(max(self.n_batch // self.d_step, 1))
         self._expert_batch(np.arange(1))
 
     def _planned_timesteps(self, total_timesteps: int) -> int:
@@ -106,7 +107,11 @@ class GAIL(TRPO):
             episodes.step(rewards, np.flatnonzero(dones).tolist(), no_infos, None, self.num_timesteps)
 
     def _expert_batch(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        observations, actions = take_rows(self.expert_dataset.observations, self.expert_dataset.actions, indices)
+        dataset = self.expert_dataset
+        if has_own_batches(dataset):
+            observations, actions = dataset.get_next_batch()
+        else:
+            observations, actions = take_rows(dataset.observations, dataset.actions, indices)
         observations = expert_rows("observation", observations, self.observation_space, self._policy.ob_dtype)
         return observations, expert_rows("action", actions, self.action_space, np.float32)
 

@@ -130,3 +130,16 @@ def test_the_example_learns_from_a_reward_model():
     example = runpy.run_path(Path(__file__).parents[2] / "docs/examples/learned_reward.py")
 
     assert example["main"](rounds=40) > 100
+
+
+def test_pretrain_reads_a_subclass_through_its_own_batches():
+    class Contrary(ExpertDataset):
+        def get_next_batch(self, split=None):
+            observations, actions = super().get_next_batch(split)
+            return observations, 1 - actions
+
+    data = Contrary(traj_data=generate_expert_traj(choose, env=Corridor(20), n_episodes=4), train_fraction=1)
+
+    model = baselines_tf2.A2C("MlpPolicy", Corridor(), seed=0).pretrain(data, n_epochs=60, learning_rate=5e-3)
+
+    assert np.mean(model.predict(data.observations, deterministic=True)[0] == data.actions[:, 0]) < 0.1

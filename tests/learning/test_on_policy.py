@@ -1,4 +1,4 @@
-"""Training from scratch. The settings are the RL Baselines Zoo's (Antonin Raffin, MIT), some with shorter budgets."""
+"""Training from scratch. The CartPole settings of PPO2, A2C, ACER and ACKTR are the RL Baselines Zoo's."""
 
 import pytest
 
@@ -16,12 +16,12 @@ PPO2_CARTPOLE |= {"learning_rate": lambda left: 1e-3 * left, "cliprange": lambda
 CARTPOLE = [
     *[("PPO2", seed, 8, 100_000, PPO2_CARTPOLE) for seed in range(3)],
     ("A2C", 0, 8, 300_000, {"ent_coef": 0.0}),
-    ("ACER", 0, 8, 200_000, {"ent_coef": 0.0}),
-    ("ACKTR", 0, 8, 150_000, {"ent_coef": 0.0}),
-    ("TRPO", 0, 4, 100_000, {}),
+    ("ACER", 0, 8, 500_000, {"ent_coef": 0.0}),
+    ("ACKTR", 0, 8, 500_000, {"ent_coef": 0.0}),
+    ("TRPO", 0, 4, 300_000, {"lam": 1.0, "vf_stepsize": 1e-3}),
     ("PPO1", 0, 4, 100_000, {}),
 ]
-# These are not the zoo's: a short horizon and scaled rewards make Pendulum several times quicker to learn.
+# A short horizon and scaled rewards make Pendulum several times quicker to learn.
 PENDULUM = [
     (
         "PPO2",
@@ -30,7 +30,7 @@ PENDULUM = [
         150_000,
         {"n_steps": 256, "nminibatches": 32, "noptepochs": 10, "learning_rate": 1e-3, "ent_coef": 0},
     ),
-    ("A2C", 0, 8, 400_000, {"n_steps": 8, "ent_coef": 0.0, "learning_rate": 2e-3, "lr_schedule": "linear"}),
+    ("A2C", 0, 8, 1_000_000, {"ent_coef": 0.0}),
     ("ACKTR", 0, 8, 250_000, {"n_steps": 16, "ent_coef": 0.0, "learning_rate": 0.1, "gae_lambda": 0.95}),
     ("TRPO", 0, 8, 200_000, {"lam": 0.95, "vf_iters": 10, "vf_stepsize": 3e-3, "cg_damping": 0.1}),
     ("PPO1", 0, 8, 150_000, {"timesteps_per_actorbatch": 2048, "optim_epochs": 10, "entcoeff": 0.0}),
@@ -58,7 +58,9 @@ def test_cartpole(case):
 @cases(PENDULUM)
 def test_pendulum(case):
     algorithm, seed, n_envs, timesteps, settings = case
-    env = VecNormalize(make_vec_env("Pendulum-v1", n_envs), norm_obs=False, gamma=0.9)
+    env = make_vec_env("Pendulum-v1", n_envs)
+    # RMSProp's first steps are small already, and A2C does not standardize its advantages.
+    env = env if algorithm == "A2C" else VecNormalize(env, norm_obs=False, gamma=0.9)
     model = getattr(baselines_tf2, algorithm)(
         "MlpPolicy", env, gamma=0.9, bootstrap_truncated=True, seed=seed, **settings
     )

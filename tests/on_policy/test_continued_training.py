@@ -177,3 +177,43 @@ def test_normalization_travels_in_the_file():
     assert model.restore_normalization(Corridor(), "folder").obs_rms.count == env.obs_rms.count
     with pytest.raises(ValueError, match="no VecNormalize statistics"):
         small_model("A2C", Corridor()).restore_normalization(Corridor())
+
+
+def test_a_fresh_normalizer_does_not_hide_the_stored_statistics():
+    model = small_model("A2C", VecNormalize(corridors())).learn(BATCH)
+    model.env = None
+    model.save("normalized")
+
+    with pytest.warns(UserWarning, match="restore_normalization"):
+        loaded = baselines_tf2.A2C.load("normalized", env=VecNormalize(corridors()))
+
+    assert round(loaded.restore_normalization(corridors()).obs_rms.count) == BATCH
+
+
+def test_episodes_are_counted_after_moving_from_a_monitor_to_none():
+    small_model("A2C", Monitor(Corridor(4), None)).learn(8).save("monitored")
+
+    model = baselines_tf2.A2C.load("monitored", env=Corridor(2)).learn(4, reset_num_timesteps=False)
+
+    assert [episode["l"] for episode in model.ep_info_buf] == [4, 4, 2, 2]
+
+
+def test_a_callback_can_switch_the_env_and_stop_an_endless_run():
+    first, second = corridors(1), corridors(2)
+    model = small_model("PPO2", first)
+
+    def switch(locals_, _globals):
+        if model.num_timesteps == 2:
+            model.set_env(second)
+        return model.num_timesteps < STEPS + 2 * BATCH
+
+    model.learn(float("inf"), switch)
+
+    assert (first.get_attr("steps"), second.get_attr("steps")) == ([STEPS], [2 * STEPS] * 2)
+
+
+def test_ppo1_resets_a_plain_env_unless_it_is_to_continue():
+    env = Corridor(100)
+    model = small_model("PPO1", env).learn(BATCH)
+
+    assert [model.learn(BATCH, reset_num_timesteps=flag) and env.resets for flag in (False, True)] == [1, 2]
