@@ -37,7 +37,7 @@ lint: $(READY)
 type: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/run_pytype.py --config pyproject.toml
 
-# OLD_PYTHON names a Python that has Stable Baselines 2.10, to compare with.
+# LEGACY_PYTHON names a Python that has Stable Baselines 2.10, to compare with.
 bench-batched: $(READY)
-	$(BIN)/python -m baselines_tf2.bench.batched collection
-	$(BIN)/python -m baselines_tf2.bench.batched race $(if $(OLD_PYTHON),--old-python "$(OLD_PYTHON)")
+	$(BIN)/python docs/benchmarks/batched.py collection
+	$(BIN)/python docs/benchmarks/batched.py race $(if $(LEGACY_PYTHON),--old-python "$(LEGACY_PYTHON)")

@@ -17,7 +17,7 @@ from baselines_tf2.common.policy_base import get_policy_from_name
 from baselines_tf2.common.policy_graphs import make_policy
 from baselines_tf2.common.spaces import check_spaces
 from baselines_tf2.common.training_run import Budget
-from baselines_tf2.common.vec_env import VecNormalize, as_vec_env, unwrap_vec_normalize
+from baselines_tf2.common.vec_env import VecEnv, VecNormalize, as_vec_env, unwrap_vec_normalize
 from baselines_tf2.engine import launcher
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.dispatch import eagerly

@@ -3,9 +3,9 @@ import pytest
 import baselines_tf2
 from baselines_tf2 import PPO2, common
 from baselines_tf2.batched import make_batched_env
-from baselines_tf2.bench.cartpole_race import make_batched_model
 from baselines_tf2.common.evaluation import evaluate_policy
 from baselines_tf2.common.vec_env import VecNormalize
+from docs.benchmarks.cartpole_race import make_batched_model
 from tests.batched.tasks import require_brax
 
 pytestmark = pytest.mark.slow

@@ -1,4 +1,4 @@
-"""The benchmarks of batched environments: ``python -m baselines_tf2.bench.batched``. Each run has its own process."""
+"""The benchmarks of batched environments: ``python batched.py --help``. Each run has its own process."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, Optional
 
-from baselines_tf2.bench import cartpole_race
+import cartpole_race
 
 _KINDS = {"dummy": "DummyVecEnv", "ordinary": "batched, ordinary loop", "compiled": "batched, compiled"}
 

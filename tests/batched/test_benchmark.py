@@ -1,7 +1,7 @@
 import numpy as np
 
-from baselines_tf2.bench.cartpole_race import score
 from baselines_tf2.common import make_vec_env
+from docs.benchmarks.cartpole_race import score
 
 
 def test_a_score_counts_each_members_first_episode_only():
