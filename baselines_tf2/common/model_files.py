@@ -126,7 +126,13 @@ class SavableModel(ModelCore):
         model._loading = False
         model.load_parameters(model._stored_parameters(stored))
         model.np_random.seed(model.seed)
-        model._set_state(stored.state if stored.algorithm == cls.ALGORITHM else {})
+        try:
+            model._set_state(stored.state if stored.algorithm == cls.ALGORITHM else {})
+        except (LookupError, TypeError, AttributeError) as error:
+            raise ValueError(
+                f"The training state in {stored.file.name} is damaged ({error!r}). "
+                "To use its weights alone, create a model and call load_parameters."
+            ) from error
         model.num_timesteps = overrides.get("num_timesteps", model.num_timesteps)
         if "seed" in overrides:
             model.np_random.seed()
@@ -153,6 +159,8 @@ class SavableModel(ModelCore):
         shapes = {name: shapes.get(name, np.shape(array)) for name, array in state["slots"].items()}
         self._built.replace(fit_parameters(state["slots"], shapes, exact_match=True))
         self.num_timesteps = state["num_timesteps"]
+        if not 0 <= state["generator"]["state"]["pos"] <= len(state["generator"]["state"]["key"]) == 624:
+            raise IndexError("the generator's position")  # NumPy would read outside its array
         self.np_random.set_state(state["generator"])
         self.episodes.set_state(state["episodes"])
         self._unfinished = None if state["unfinished"] is None else Budget(**state["unfinished"])

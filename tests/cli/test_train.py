@@ -77,6 +77,7 @@ def test_a_crashed_run_carries_on_from_its_checkpoint_with_no_other_flag(capsys,
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_a_checkpoint_with_the_replay_buffer(stop, capsys):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start with it ignored
     Fragile.accident, Fragile.steps_left = lambda: signal.raise_signal(stop), 21
     assert main(["train", "--algo", "dqn", "--env", "Fragile-v0", "-n", "50"]) == 130
     assert "--resume runs/dqn_Fragile-v0_1" in capsys.readouterr().err

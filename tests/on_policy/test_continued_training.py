@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 
 import baselines_tf2
 from baselines_tf2 import ACER, PPO2
@@ -41,25 +42,32 @@ def test_split_calls_and_a_saved_model_train_as_one_call(algorithm, policy):
     assert same_weights(split, loaded) and not same_weights(split, whole)
 
 
+def train_on(model):
+    model.set_env(corridors(action_space=model.action_space))
+    return model.learn(2 * BATCH, reset_num_timesteps=False)
+
+
 def test_resuming_is_exact_in_a_new_process():
-    models = {name: small_model(name, corridors()).learn(11 * BATCH) for name in ("PPO2", "ACKTR")}
+    models = {name: small_model(name, corridors()) for name in ("PPO2", "ACKTR")}
+    settings = {"learning_starts": 70, "batch_size": 4, "gradient_steps": 0.3, "policy_kwargs": {"layers": [4]}}
+    models["SAC"] = baselines_tf2.SAC("MlpPolicy", corridors(action_space=spaces.Box(-1, 1, (1,))), **settings)
     for name, model in models.items():
-        model.save(name)
-        model.set_env(corridors())
-        model.learn(2 * BATCH, reset_num_timesteps=False)
+        model.learn(11 * BATCH).save(name, include_replay=True)
     script = f"""
 import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r})
 import baselines_tf2
-from tests.on_policy.toys import corridors
+from tests.on_policy.test_continued_training import train_on
 for name in {list(models)}:
-    getattr(baselines_tf2, name).load(name, env=corridors()).learn({2 * BATCH}, reset_num_timesteps=False).save(name)
+    train_on(getattr(baselines_tf2, name).load(name)).save(name)
 assert "mpi4py" not in sys.modules
 """
 
     process = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
     assert (process.returncode, process.stderr) == (0, "")
-    assert all(same_weights(model, type(model).load(name)) for name, model in models.items())
+    for name, model in models.items():
+        resumed = type(model).load(name)
+        assert not same_weights(model, resumed) and same_weights(train_on(model), resumed)
 
 
 @pytest.mark.filterwarnings("ignore:ACER's replay buffer dropped")

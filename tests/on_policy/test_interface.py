@@ -303,3 +303,16 @@ def test_only_models_of_one_design_share_their_compiled_update(monkeypatch):
     assert not plans
     small_model("A2C", corridors(), policy_kwargs={"net_arch": [4], "act_fun": tf.nn.softsign}).learn(8)
     assert plans == [1]
+
+
+@pytest.mark.parametrize("damage", [lambda x: x.pop("slots"), lambda x: x["generator"]["state"].update(pos=10**6)])
+def test_a_damaged_training_state_is_explained(damage, monkeypatch):
+    model = small_model("A2C", Corridor())
+    state = model._get_state(include_replay=False)
+    damage(state)
+    monkeypatch.setattr(model, "_get_state", lambda _: state)
+    model.save("damaged")
+
+    with pytest.raises(ValueError, match="training state .* is damaged"):
+        A2C.load("damaged")
+    model.load_parameters("damaged")
