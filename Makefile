@@ -34,8 +34,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 
+# The hash seed is fixed so that the precompiled stubs come out the same in every run.
 type: $(READY)
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/run_pytype.py --config pyproject.toml
+	PYTHONHASHSEED=0 PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/run_pytype.py --config pyproject.toml
 
 # LEGACY_PYTHON names a Python that has Stable Baselines 2.10, to compare with.
 bench-batched: $(READY)

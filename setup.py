@@ -29,10 +29,10 @@ setup(
     entry_points={"console_scripts": ["baselines-tf2 = baselines_tf2.cli:main"]},
     python_requires=">=3.11",
     install_requires=[
-        "tensorflow>=2.22,<2.23",
+        "tensorflow>=2.22,<2.23",  # engine/dispatch.py uses its internals
         "tensorflow-probability[tf]>=0.25",
         "keras>=3.12",
-        "numpy>=2.0",
+        "numpy>=2.0,<2.4",  # 2.4 refuses to use an array of one element as a number, as many old scripts do
         "gymnasium>=1.1",
         "cloudpickle>=3.0",
         "pandas>=2.2",

@@ -12,6 +12,7 @@ from pytype import config, load_pytd
 from pytype.tools.analyze_project import main, pytype_runner
 
 STUBS = Path(".pytype/stubs.pickle").resolve()
+WITH_STUBS = {"tqdm", "yaml"}  # the other packages whose stubs come with pytype
 IMPORT = re.compile(r"^\s*(?:from|import) ([\w.]+)", re.MULTILINE)
 
 
@@ -21,13 +22,19 @@ def precompile_stubs() -> None:
     }
     loader = load_pytd.create_loader(config.Options.create())
     for name in sorted(imported):
-        if name.partition(".")[0] in sys.stdlib_module_names:
+        if name.partition(".")[0] in sys.stdlib_module_names | WITH_STUBS:
             loader.import_name(name)
     STUBS.parent.mkdir(exist_ok=True)
     loader.save_to_pickle(str(STUBS))
 
 
+def crashed_modules() -> list[Path]:
+    """When pytype itself fails on a module, it writes that into the module's stub and reports success."""
+    return [path for path in STUBS.parent.rglob("*.pyi") if "# Caught error in pytype" in path.read_text("utf-8")]
+
+
 if __name__ == "__main__":
     precompile_stubs()
     pytype_runner.PYTYPE_SINGLE += ["--precompiled-builtins", str(STUBS)]
-    sys.exit(main.main())
+    status, crashed = main.main(), crashed_modules()
+    sys.exit(f"pytype crashed, and wrote why into: {', '.join(map(str, crashed))}" if crashed else status)

@@ -50,8 +50,6 @@ def _show_from_script(kind: type[BaseException], error: BaseException, frames: O
         start = callers.index(__name__) + 1
         for _ in range(start + len(list(itertools.takewhile("runpy".__eq__, callers[start:])))):
             frames = frames and frames.tb_next
-    if isinstance(error, TypeError) and "0-dimensional arrays" in str(error):
-        error.add_note("NumPy 1 also converted an array of one element. Write x.item() or x[0] in place of x.")
     sys.__excepthook__(kind, error.with_traceback(frames), frames)
 
 

@@ -1,7 +1,6 @@
 """A model's part of saving and loading: which of its values go into a file, and how it is rebuilt from them."""
 
 import difflib
-import functools
 import os
 import warnings
 from collections.abc import Callable, Mapping
@@ -23,7 +22,6 @@ class constructor_method(classmethod):
         if instance is None:
             return method
 
-        @functools.wraps(method)
         def warn_and_call(*args: Any, **kwargs: Any) -> Any:
             warnings.warn(
                 f"load returns a new model and leaves this one as it is. Write model = {type(instance).__name__}"

@@ -27,7 +27,7 @@ class Budget:
 class LiveLocals(MutableMapping):
     """The ``locals`` of callbacks. A key in ``providers`` is computed each time that it is read, and only then."""
 
-    def __init__(self, /, **values: Any) -> None:
+    def __init__(self, values: dict[str, Any]) -> None:
         self._values = values
         self.providers: dict[str, Callable[[], Any]] = {}
 
@@ -50,7 +50,7 @@ class LiveLocals(MutableMapping):
     def __len__(self) -> int:
         return len(self._values | self.providers)
 
-    def set(self, /, **values: Any) -> None:
+    def set(self, **values: Any) -> None:
         """A quick ``update``, for keys that have no provider."""
         self._values.update(values)
 
@@ -67,7 +67,9 @@ class TrainingRun:
 
     def __init__(self, model: Any, budget: Budget, callback: Optional[BaseCallback], writer: Optional[Any]) -> None:
         self.budget, self.callback, self.writer = budget, callback, writer
-        self.locals = LiveLocals(self=model, callback=callback, writer=writer, total_timesteps=budget.total)
+        self.locals = LiveLocals(
+            {"self": model, "callback": callback, "writer": writer, "total_timesteps": budget.total}
+        )
         self._model = model
         self._bar: Optional[tqdm] = None
         self._start = time.perf_counter()

@@ -97,9 +97,10 @@ def test_an_installed_gym_is_kept_and_a_new_one_is_pointed_out():
     assert result.stdout == "1\n" and "pip uninstall gym" in result.stderr
 
 
-def test_a_traceback_starts_in_the_script_and_explains_numpys_stricter_conversion():
-    result = run("a.py", files={"a.py": "import numpy; float(numpy.ones(1))"})
-    assert "x.item()" in result.stderr
+def test_an_array_of_one_element_is_a_number_and_a_traceback_starts_in_the_script():
+    script = "import numpy, warnings; warnings.simplefilter('ignore'); print(float(numpy.ones(1))); 1 / 0"
+    result = run("a.py", files={"a.py": script})
+    assert result.stdout == "1.0\n"
     assert result.returncode == 1 and result.stderr.splitlines()[1].endswith('a.py", line 1, in <module>')
 
 
