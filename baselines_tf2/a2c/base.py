@@ -1,5 +1,6 @@
 """What A2C and ACKTR share: one gradient step on each rollout, with the same loss, schedule and log."""
 
+import typing
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -71,7 +72,7 @@ class AdvantageActorCritic(ActorCriticRLModel):
     def step_aliases(self, view: RolloutView) -> dict[str, Callable[[], Any]]:
         lam = getattr(self, "gae_lambda", None)
         return {
-            "rollout": lambda: self.runner.old_form(view) if view.complete else None,
+            "rollout": lambda: typing.cast(A2CRunner, self.runner).old_form(view) if view.complete else None,
             "returns": lambda: (
                 swap_and_flatten(view.returns(self.gamma, 1.0 if lam is None else lam)) if view.complete else None
             ),

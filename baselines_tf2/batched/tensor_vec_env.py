@@ -65,7 +65,7 @@ class TensorVecEnv(BatchedVecEnv):
         return state, observations.numpy()
 
     def _advance(self, state: Any, actions: np.ndarray, running: np.ndarray, seed: np.ndarray) -> tuple[Any, ...]:
-        state, *results = self._advancing(state, actions, running, seed)
+        state, *results = self._advancing(state, actions, running, seed)  # pytype: disable=attribute-error
         return state, *(result.numpy() for result in results)
 
     # Stepping inside a graph

@@ -33,14 +33,14 @@ class _Loader(yaml.SafeLoader):
                 warnings.warn(f"{self.name} has {key} twice in one place. The last one counts.", stacklevel=2)
         return super().construct_document(node)
 
-    def construct_pairs_as_dict(self, node: yaml.Node) -> dict[Any, Any]:
+    def construct_pairs_as_dict(self, node: Any) -> dict[Any, Any]:
         return dict(*self.construct_sequence(node, deep=True))
 
 
 _Loader.add_constructor(
     "tag:yaml.org,2002:python/object/apply:collections.OrderedDict", _Loader.construct_pairs_as_dict
 )
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_yaml_seq)
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_yaml_seq(node))
 
 
 def is_atari(env_id: str) -> bool:

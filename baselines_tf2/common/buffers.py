@@ -144,7 +144,9 @@ class PrioritizedReplayBuffer(ReplayBuffer):
         self._sums, self._minima = SumSegmentTree(capacity), MinSegmentTree(capacity)
         self._alpha, self._max_priority = alpha, 1.0
 
-    def sample(self, batch_size: int, beta: float = 0, env: Optional[Any] = None) -> tuple[np.ndarray, ...]:
+    def sample(  # pytype: disable=signature-mismatch
+        self, batch_size: int, beta: float = 0, env: Optional[Any] = None
+    ) -> tuple[np.ndarray, ...]:
         """Draw with replacement.
 
         :param beta: how far the weights undo the priorities' bias, from 0 (not at all) to 1.

@@ -80,7 +80,7 @@ class Cadence:
         if type(parsed) is int:
             return parsed
         count, self.remainder = divmod(self.remainder + parsed * self.timesteps, 1)
-        return count
+        return int(count)
 
     def get_state(self) -> dict[str, Any]:
         """The fields as plain data."""

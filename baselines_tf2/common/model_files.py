@@ -94,7 +94,7 @@ class SavableModel(ModelCore):
         custom_objects: Optional[Mapping[str, Any]] = None,
         safe_mode: Optional[bool] = None,
         **kwargs: Any,
-    ) -> Self:
+    ) -> Any:
         """Read a file of this library or of Stable Baselines.
 
         :param env: the env to train on, with any number of members. It is not needed for ``predict``.

@@ -2,8 +2,9 @@
 
 import difflib
 import os
+import types
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Optional
 
 from baselines_tf2.common import hyperparameters
@@ -14,11 +15,14 @@ TRUST_VARIABLE = "BASELINES_TF2_TRUST_MODELS"
 _DIMENSIONS = ("observation_space", "action_space", "n_envs")
 
 
-class constructor_method(classmethod):
+class constructor_method:
     """A class method that returns a new model, and warns those who call it on a model to change that one."""
 
-    def __get__(self, instance: Optional[Any], owner: Optional[type] = None) -> Callable[..., Any]:
-        method = super().__get__(instance, owner)
+    def __init__(self, function: Any) -> None:
+        self.__func__ = function
+
+    def __get__(self, instance: Optional[Any], owner: Optional[type] = None) -> Any:
+        method = types.MethodType(self.__func__, owner or type(instance))
         if instance is None:
             return method
 

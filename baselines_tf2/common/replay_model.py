@@ -1,6 +1,7 @@
 """What an off-policy model keeps between calls and in its files: the replay buffer, counters and targets."""
 
 import copy
+import typing
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Optional, Protocol, Self
 
@@ -60,7 +61,12 @@ class ReplayModel(BaseRLModel):
 
     def _sync_targets(self) -> None:
         """Copy the online weights to the target network."""
-        self._built.weights["target"].follow()
+        self._target.follow()
+
+    @property
+    def _target(self) -> Any:
+        """The target network's weights, a ``Part`` of the online ones."""
+        return typing.cast(Any, self._built.weights["target"])
 
     def _as_batch(self, observation: Any) -> tuple[np.ndarray, bool]:
         if self.goal_owner is not None and isinstance(observation, Mapping):
@@ -117,7 +123,7 @@ class ReplayModel(BaseRLModel):
 
     def _stored_parameters(self, stored: StoredModel) -> Mapping[str, np.ndarray]:
         arrays, optional = dict(super()._stored_parameters(stored)), self._OPTIONAL_PARAMETERS
-        target = self._built.weights["target"]
+        target = self._target
         if stored.is_legacy and not arrays.keys() & target.shapes.keys():  # the first releases saved no targets
             pairs = zip(target.shapes, target.source_names, strict=True)
             arrays |= {name: arrays[source] for name, source in pairs if source in arrays}

@@ -1,6 +1,7 @@
 """The one collector of on-policy experience."""
 
 import abc
+import typing
 from collections.abc import Sequence
 from typing import Any, Optional
 
@@ -149,7 +150,7 @@ class Runner(AbstractEnvRunner):
 
     def collect_alone(self) -> Optional[RolloutView]:
         """One rollout outside ``learn``, for the old ``run``."""
-        callback = as_callback(self.callback)
+        callback = typing.cast(Any, as_callback(self.callback))  # its locals are a mapping, not a dict
         run = TrainingRun(self.model, Budget(self.n_steps * self.n_envs), callback, None)
         if callback.model is None:
             callback.init_callback(self.model)
@@ -160,7 +161,7 @@ class Runner(AbstractEnvRunner):
         self.stepper.put_down()
         return self._view if self.continue_training else None
 
-    def _run(self) -> Optional[Rollout]:
+    def _run(self) -> Any:
         view = self.collect_alone()
         return None if view is None else view.rollout
 

@@ -31,6 +31,8 @@ def traj_segment_generator(
     env = as_vec_env(env)
     if env.num_envs != 1:
         raise ValueError(f"traj_segment_generator plays one env, not {env.num_envs}. For several, use model.runner.")
+    if gail and reward_giver is None:
+        raise ValueError("With gail=True, pass the reward_giver, such as model.reward_giver.")
     to_env = action_converter(env.action_space)
     observation, state, start, running = env.reset(), None, True, np.zeros(3)
     while True:
@@ -38,7 +40,9 @@ def traj_segment_generator(
         while go_on and len(steps) < horizon:
             action, value, state, _ = policy.step(observation, state, [start])
             following, (true_reward,), (done,), _ = env.step(to_env(action))
-            reward = np.ravel(reward_giver.get_reward(observation[0], to_env(action)[0]))[0] if gail else true_reward
+            reward = true_reward
+            if gail and reward_giver is not None:
+                reward = np.ravel(reward_giver.get_reward(observation[0], to_env(action)[0]))[0]
             steps.append((observation[0], action[0], value[0], reward, true_reward, done, start))
             running += (reward, true_reward, 1)
             if done:

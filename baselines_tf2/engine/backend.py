@@ -32,13 +32,6 @@ os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 if platform.machine() in ("x86_64", "AMD64"):
     # Convolutions are faster with oneDNN, which TensorFlow turns on by itself only for some processors.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-if "xla_backend_extra_options" not in os.environ.get("XLA_FLAGS", ""):
-    # XLA's newer CPU code generator takes 130 MB more and longer to compile an update, which then runs no faster.
-    _flag = "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters"
-    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {_flag}".lstrip()
-if "xla_cpu_enable_concurrency_optimized_scheduler" not in os.environ["XLA_FLAGS"]:
-    # Handing a small update's operations to other threads costs more than they take.
-    os.environ["XLA_FLAGS"] += " --xla_cpu_enable_concurrency_optimized_scheduler=false"
 
 with _without_notices():
     # Imported before TensorFlow, TensorFlow Probability loads each of its parts only when that is used.

@@ -5,6 +5,7 @@ TensorFlow's internals to go round it, and the reason why ``setup.py`` names one
 """
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Optional
 
@@ -18,6 +19,12 @@ from tensorflow.python.framework import ops
 
 # TensorFlow adopts the memory of an array that starts at a multiple of this many bytes.
 _ALIGNMENT = 64
+_XLA_FLAGS = {
+    # XLA's newer CPU code generator takes 130 MB more and longer to compile an update, which then runs no faster.
+    "xla_backend_extra_options": "xla_cpu_disable_new_fusion_emitters",
+    # Handing a small update's operations to other threads costs more than they take.
+    "xla_cpu_enable_concurrency_optimized_scheduler": "false",
+}
 
 
 @contextlib.contextmanager
@@ -25,6 +32,20 @@ def eagerly() -> Iterator[None]:
     """Leave whatever graph the caller is in, such as that of an old script's ``with tf.Session():``."""
     with tf.init_scope(), context.eager_mode():
         yield
+
+
+@contextlib.contextmanager
+def _xla_flags() -> Iterator[None]:
+    """XLA reads its flags at its first use. They must not stay set: another XLA dies of a flag that it lacks."""
+    own = os.environ.get("XLA_FLAGS", "")
+    os.environ["XLA_FLAGS"] = " ".join([own, *(f"--{name}={x}" for name, x in _XLA_FLAGS.items() if name not in own)])
+    try:
+        yield
+    finally:
+        if own:
+            os.environ["XLA_FLAGS"] = own
+        else:
+            os.environ.pop("XLA_FLAGS", None)
 
 
 def to_tensor(array: np.ndarray) -> tf.Tensor:
@@ -61,7 +82,12 @@ class TracedFunction:
         self._name = self._concrete.name
         self._captured = list(self._concrete.captured_inputs)
         self._n_outputs = len(self.graph.outputs)
+        self._is_first_call = True
 
     def __call__(self, arguments: list[tf.Tensor]) -> list[tf.Tensor]:
         """Run the graph on eager tensors that fit the specs; nothing checks that they do."""
+        if self._is_first_call:
+            self._is_first_call = False
+            with _xla_flags():
+                return self(arguments)
         return context.context().call_function(self._name, arguments + self._captured, self._n_outputs)

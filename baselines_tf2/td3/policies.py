@@ -126,7 +126,7 @@ class FeedForwardPolicy(TD3Policy):
     def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
         return graph_policies().style_of(type(self)).make_actor(self, obs, reuse, scope)
 
-    def make_critics(
+    def make_critics(  # pytype: disable=signature-mismatch
         self,
         obs: Optional[tf.Tensor] = None,
         action: Optional[tf.Tensor] = None,

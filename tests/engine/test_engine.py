@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -96,3 +98,11 @@ def test_the_optimizers_take_tensorflow_1s_first_steps():
     moved, _ = rmsprop(start, tf.constant(rmsprop_slots(2)), gradient, 0.1, decay=0.75, epsilon=0.5)
     assert -moved.numpy()[0] == pytest.approx(0.1 * 2 / 1.5)
     assert [float(clip_by_norm(gradient, limit)[0]) for limit in (0.5, 3.0, None)] == [0.5, 2, 2]
+
+
+def test_no_xla_flag_is_left_for_child_processes(monkeypatch):
+    monkeypatch.delenv("XLA_FLAGS", raising=False)
+
+    CompiledFunction(lambda state, inputs: ({}, inputs), jit_compile=True)({}, {"x": 1.0})
+
+    assert "XLA_FLAGS" not in os.environ
