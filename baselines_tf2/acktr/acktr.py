@@ -118,7 +118,7 @@ class ACKTR(AdvantageActorCritic):
             return {}, {}
 
         CompiledFunction(survey, jit_compile=False)(self._built.tensors(), inputs)
-        blocks, factors = found
+        blocks, factors = found  # pytype: disable=bad-unpacking
         kfac = Kfac(self._policy.network.weights, blocks, [factor.shape[0] for factor in factors])
         slots = self._built.slots
         self._built.replace({name: x for name, x in kfac.initial_slots().items() if name not in slots})

@@ -186,7 +186,9 @@ class DQN(OffPolicyRLModel):
             outputs |= {name: np.mean(values) for name, values in means.items()}
         return outputs
 
-    def _update(self, state: Tensors, inputs: Tensors, double_q: bool) -> tuple[Tensors, Tensors]:
+    def _update(  # pytype: disable=signature-mismatch
+        self, state: Tensors, inputs: Tensors, double_q: bool
+    ) -> tuple[Tensors, Tensors]:
         network = self._policy.network
         layout = network.weights
         lagging = layout.split(state["target"])

@@ -22,7 +22,7 @@ from baselines_tf2.common.returns import explained_variance, standardize
 from baselines_tf2.common.rollout import Rollout, RolloutGraph
 from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.engine.compiled import Arrays, Tensors, fused
+from baselines_tf2.engine.compiled import Tensors, fused
 from baselines_tf2.engine.optimizers import adam, adam_slots
 from baselines_tf2.ppo2.epochs import Targets, minibatch_order, run_epochs
 from baselines_tf2.ppo2.losses import clipped_policy_loss
@@ -92,7 +92,7 @@ class PPO1(PooledBatchModel):
     def _initial_slots(self, size: int) -> dict[str, np.ndarray]:
         return {"adam": adam_slots(size)}
 
-    def _train(self, rollout: Rollout, run: TrainingRun) -> Arrays:
+    def _train(self, rollout: Rollout, run: TrainingRun) -> dict[str, Any]:
         decay = self._decay(self.schedule, run.budget.done, run)
         annealed = {"rate": decay * self.optim_stepsize, "clip_param": decay * self.clip_param}
         size = min(self.optim_batchsize or self.n_batch, self.n_batch)

@@ -149,7 +149,7 @@ class SAC(TwinCriticModel):
         return self._run_updates(rows, numbers) | {"learning_rate": rate}
 
     def _update(self, state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
-        network, target, rate = self._policy.network, self._built.weights["target"], inputs["learning_rate"]
+        network, target, rate = self._policy.network, self._target, inputs["learning_rate"]
         actor, critics = actor_and_critics(network.weights)
         learned = "ent_coef" not in inputs
 

@@ -96,7 +96,7 @@ class GraphActorCritic:
         unroll: bool = False,
     ) -> Outputs:
         """See ``ActorCriticNetwork``."""
-        if self.state_shape is None:
+        if self.state_shape is None or state is None or starts is None:
             return self._step.outputs(weights, self._step.rows(weights, observations), None)
         step, advance = self._sized(weights, state.shape[0])
         n_steps = starts.shape[0]
