@@ -56,6 +56,8 @@ class GAIL(TRPO):
         self.expert_dataset, self.hidden_size_adversary = expert_dataset, hidden_size_adversary
         self.adversary_entcoeff, self.d_stepsize = adversary_entcoeff, d_stepsize
         self.g_step, self.d_step = g_step, d_step
+        self.reward_giver: Any = None
+        self._imitation_episodes = EpisodeTracker(1)
         super().__init__(policy, env, verbose=verbose, _init_setup_model=_init_setup_model, **kwargs)
 
     learn = with_defaults(TRPO.learn, tb_log_name="GAIL")
