@@ -1,11 +1,15 @@
-"""Action distributions, over TensorFlow Probability.
+"""Action distributions.
 
 Shapes: parameters are ``[batch, n]``; log-probabilities, entropies and divergences are ``[batch]``, summed over an
 action's dimensions. ``sample_with`` turns noise drawn elsewhere into a sample, so that the model's own generator
 decides the actions and acting needs no TensorFlow. Zero noise gives the mode.
+
+What updates need is in closed form, which the tests compare with ``as_tfp()``: loading TensorFlow Probability's
+distributions would add over a second to every start, and their graphs take longer to compile.
 """
 
 import functools
+import math
 from typing import Any, Optional
 
 import numpy as np
@@ -14,6 +18,8 @@ from gymnasium import spaces
 from baselines_tf2.common.spaces import to_gymnasium
 from baselines_tf2.common.tf_layers import linear
 from baselines_tf2.engine.backend import tf, tfp
+
+_LOG_NORMALIZER = 0.5 * math.log(2 * math.pi)
 
 
 class ProbabilityDistribution:
@@ -49,8 +55,7 @@ class ProbabilityDistribution:
 
     def neglogp(self, x: tf.Tensor) -> tf.Tensor:
         """Minus the log-probability, or log-density, of the actions ``x``."""
-        distribution = self.as_tfp()
-        return -distribution.log_prob(tf.cast(x, distribution.dtype))
+        raise NotImplementedError
 
     def logp(self, x: tf.Tensor) -> tf.Tensor:
         """The log-probability, or log-density, of the actions ``x``."""
@@ -58,11 +63,11 @@ class ProbabilityDistribution:
 
     def entropy(self) -> tf.Tensor:
         """In nats."""
-        return self.as_tfp().entropy()
+        raise NotImplementedError
 
-    def kl(self, other: "ProbabilityDistribution") -> tf.Tensor:
+    def kl(self, other: Any) -> tf.Tensor:
         """KL(self || other)."""
-        return self.as_tfp().kl_divergence(other.as_tfp())
+        raise NotImplementedError
 
 
 class CategoricalProbabilityDistribution(ProbabilityDistribution):
@@ -89,6 +94,21 @@ class CategoricalProbabilityDistribution(ProbabilityDistribution):
 
     def sample_with(self, noise: tf.Tensor) -> tf.Tensor:
         return tf.argmax(self.logits + noise, axis=-1)
+
+    def neglogp(self, x: tf.Tensor) -> tf.Tensor:
+        return -tf.reduce_sum(tf.one_hot(tf.cast(x, tf.int32), shape_el(self.logits, -1)) * self._log_probs(), axis=-1)
+
+    def entropy(self) -> tf.Tensor:
+        log_probs = self._log_probs()
+        return -tf.reduce_sum(tf.exp(log_probs) * log_probs, axis=-1)
+
+    def kl(self, other: Any) -> tf.Tensor:
+        log_probs = self._log_probs()
+        return tf.reduce_sum(tf.exp(log_probs) * (log_probs - other._log_probs()), axis=-1)
+
+    def _log_probs(self) -> tf.Tensor:
+        """The floor keeps a choice that is masked with minus infinity from making NaN."""
+        return tf.maximum(tf.nn.log_softmax(self.logits), -1e30)
 
 
 class MultiCategoricalProbabilityDistribution(ProbabilityDistribution):
@@ -151,12 +171,10 @@ class DiagGaussianProbabilityDistribution(ProbabilityDistribution):
         return self.flatparam()
 
     def as_tfp(self) -> Any:
-        # Each row gets its own copy of logstd, so that K-FAC can find each row's gradient.
-        std = tf.exp(self.logstd + tf.zeros_like(self.mean))
-        return tfp.distributions.Independent(tfp.distributions.Normal(self.mean, std), 1)
+        return tfp.distributions.Independent(tfp.distributions.Normal(self.mean, self.std), 1)
 
     def flatparam(self) -> tf.Tensor:
-        return tf.concat([self.mean, self.logstd + tf.zeros_like(self.mean)], axis=-1)
+        return tf.concat([self.mean, self._logstd_rows()], axis=-1)
 
     def probabilities(self) -> list[tf.Tensor]:
         return [self.mean, self.std + tf.zeros_like(self.mean)]
@@ -166,6 +184,23 @@ class DiagGaussianProbabilityDistribution(ProbabilityDistribution):
 
     def sample_with(self, noise: tf.Tensor) -> tf.Tensor:
         return self.mean + self.std * noise
+
+    def neglogp(self, x: tf.Tensor) -> tf.Tensor:
+        logstd = self._logstd_rows()
+        deviations = (tf.cast(x, tf.float32) - self.mean) * tf.exp(-logstd)
+        return tf.reduce_sum(0.5 * tf.square(deviations) + logstd + _LOG_NORMALIZER, axis=-1)
+
+    def entropy(self) -> tf.Tensor:
+        return tf.reduce_sum(self._logstd_rows() + (_LOG_NORMALIZER + 0.5), axis=-1)
+
+    def kl(self, other: Any) -> tf.Tensor:
+        log_ratio = self.logstd - other.logstd
+        shift = tf.square((self.mean - other.mean) / other.std)
+        return tf.reduce_sum(0.5 * (shift + tf.math.expm1(2 * log_ratio)) - log_ratio, axis=-1)
+
+    def _logstd_rows(self) -> tf.Tensor:
+        """A copy for each row, which lets K-FAC find each row's gradient."""
+        return self.logstd + tf.zeros_like(self.mean)
 
 
 class BernoulliProbabilityDistribution(ProbabilityDistribution):
@@ -192,6 +227,16 @@ class BernoulliProbabilityDistribution(ProbabilityDistribution):
 
     def sample_with(self, noise: tf.Tensor) -> tf.Tensor:
         return tf.cast(self.logits + noise > 0, tf.float32)
+
+    def neglogp(self, x: tf.Tensor) -> tf.Tensor:
+        ones = tf.cast(x, tf.float32)
+        return tf.reduce_sum(ones * tf.nn.softplus(-self.logits) + (1 - ones) * tf.nn.softplus(self.logits), axis=-1)
+
+    def entropy(self) -> tf.Tensor:
+        return self.neglogp(tf.sigmoid(self.logits))
+
+    def kl(self, other: Any) -> tf.Tensor:
+        return other.neglogp(tf.sigmoid(self.logits)) - self.entropy()
 
 
 class ProbabilityDistributionType:

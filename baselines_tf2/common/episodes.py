@@ -66,7 +66,10 @@ class EpisodeTracker:
         :param ended: the envs whose episode it ended.
         :param writer: TensorBoard's, which gets each return at ``timestep``, or their mean if the env is batched.
         """
-        self.returns += rewards
+        if rewards.size == 1:
+            self.returns[0] += rewards.item()  # several times quicker than adding arrays of two types
+        else:
+            self.returns += rewards
         self._steps += 1
         ends = unread_ends(infos) if ended else None
         if ends is not None and not ends.monitored:

@@ -309,6 +309,9 @@ class ActorCriticRLModel(BaseRLModel):
                     f"Expected one action for each observation, of shape {shape}, not {np.shape(actions)}."
                 )
             taken = np.reshape(actions, shape) - getattr(self.action_space, "start", 0)
+            choices = getattr(policy.pdtype, "n_vec", getattr(policy.pdtype, "n_cat", None))
+            if choices is not None and np.any((taken < 0) | (taken >= choices)):
+                raise ValueError(f"The actions must be in {self.action_space}, but they are {actions!r:.200}.")
             (log_probs,) = policy.actor.log_probs(*inputs, taken.astype(policy.pdtype.sample_dtype().as_numpy_dtype))
             parts = [(log_probs if logp else np.exp(log_probs))[:, None]]
         parts = [part if batched else part[0] for part in parts]

@@ -89,15 +89,15 @@ class Runner(AbstractEnvRunner):
         rollout = self._empty_rollout(assess)
         observations, starts = rollout.observations, rollout.starts
         view = None if callback is None else self.show(run.locals, rollout, [])
-        for step in range(self.n_steps):
-            observations[step], starts[step] = stepper.observations, self.dones
+        for step, seen, drawn in zip(range(self.n_steps), observations, noise, strict=False):
+            seen[...], starts[step] = stepper.observations, self.dones
             state = self.states
             if recurrent:
-                actions, self.states = act(observations[step], state, starts[step], noise[step])
+                actions, self.states = act(seen, state, starts[step], drawn)
             elif assess:
-                actions, rollout.values[step], rollout.log_probs[step] = act(observations[step], noise[step])
+                actions, rollout.values[step], rollout.log_probs[step] = act(seen, drawn)
             else:
-                (actions,) = act(observations[step], noise[step])
+                (actions,) = act(seen, drawn)
             rollout.actions[step] = actions
             clipped = self._to_env(actions)
             model.num_timesteps += stride

@@ -11,11 +11,14 @@ from baselines_tf2.common.episodes import EpisodeTracker
 from baselines_tf2.common.vec_env import VecEnv, position, unwrap_vec_normalize
 from baselines_tf2.engine.state import NonFiniteError
 
+# Up to this many numbers, Python is quicker than a call of NumPy.
+_FEW = 24
+
 
 def action_converter(space: spaces.Space) -> Callable[[np.ndarray], np.ndarray]:
     """A function from a policy's actions to the env's: clipped to a Box, or counted from a discrete space's start."""
     if isinstance(space, spaces.Box):
-        low, high = space.low, space.high
+        low, high = space.low[None], space.high[None]  # a batch of one then needs no broadcasting
         return lambda actions: np.minimum(np.maximum(actions, low), high)
     start = getattr(space, "start", 0)
     return (lambda actions: actions + start) if np.any(start) else (lambda actions: actions)
@@ -23,8 +26,11 @@ def action_converter(space: spaces.Space) -> Callable[[np.ndarray], np.ndarray]:
 
 def require_finite(kind: str, values: np.ndarray) -> None:
     """Raise if a batch of observations or rewards holds NaN or infinity."""
-    # The sum of squares is the quickest test; only its overflow needs the exact one.
-    if values.dtype.kind == "f" and not math.isfinite(np.vdot(values, values)) and not np.isfinite(values).all():
+    if values.dtype.kind != "f":
+        return
+    # A sum is the quickest test; only its overflow needs the exact one.
+    total = sum(values.ravel().tolist()) if values.size <= _FEW else np.vdot(values, values)
+    if not math.isfinite(total) and not np.isfinite(values).all():
         env, *entry = np.argwhere(~np.isfinite(values))[0].tolist()
         where = f" at index {', '.join(map(str, entry))}" if entry else ""
         raise NonFiniteError(

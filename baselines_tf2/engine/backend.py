@@ -1,6 +1,7 @@
 """Import TensorFlow and Keras with the settings that they read only once. The user's own settings win."""
 
 import contextlib
+import gc
 import os
 import platform
 import sys
@@ -25,6 +26,21 @@ def _without_notices() -> Iterator[None]:
             stderr.writelines(line for line in held if not any(notice in line for notice in _NOTICES))
 
 
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """An import makes no garbage, but searching its objects for some takes a tenth of its time."""
+    if not gc.isenabled() or gc.get_freeze_count():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # with the next line, this moves them to the oldest generation unsearched
+        gc.unfreeze()
+        gc.enable()
+
+
 # TensorFlow logs a dozen lines at start-up, some at error level on a machine that merely has no GPU.
 # Real failures are raised as exceptions whatever the level.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -33,7 +49,7 @@ if platform.machine() in ("x86_64", "AMD64"):
     # Convolutions are faster with oneDNN, which TensorFlow turns on by itself only for some processors.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-with _without_notices():
+with _without_notices(), _without_collections():
     # Imported before TensorFlow, TensorFlow Probability loads each of its parts only when that is used.
     import tensorflow_probability as tfp
 

@@ -9,7 +9,7 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.engine.dispatch import TracedFunction, to_tensor, writable_tensor
+from baselines_tf2.engine.dispatch import TracedFunction, compiles, to_tensor, writable_tensor
 
 Tensors = dict[str, tf.Tensor]
 Arrays = dict[str, np.ndarray]
@@ -40,7 +40,7 @@ class CompiledFunction:
         self, function: Callable[..., tuple[Tensors, Tensors]], jit_compile: bool, design: Optional[Hashable] = None
     ) -> None:
         self._function = function
-        self._jit_compile = jit_compile
+        self._jit_compile = jit_compile and compiles()
         # A plan has one buffer for its arguments, so threads do not share it.
         self._plans = {} if design is None else _shared_plans(design, jit_compile, threading.get_ident())
 
@@ -141,7 +141,7 @@ def suits_xla(graph: tf.Graph) -> bool:
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     """Have XLA compile one part of a graph that, as a whole, runs faster without it or cannot be compiled."""
-    return tf.function(function, jit_compile=True, autograph=False)
+    return tf.function(function, jit_compile=True, autograph=False) if compiles() else function
 
 
 def repeat(count: int, step: Callable[[tf.Tensor, Any], Any], carried: Any) -> Any:

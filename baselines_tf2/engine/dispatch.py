@@ -5,6 +5,7 @@ TensorFlow's internals to go round it, and the reason why ``setup.py`` names one
 """
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Optional
@@ -14,7 +15,7 @@ import numpy as np
 from baselines_tf2.engine.backend import tf
 
 # isort: split
-from tensorflow.python.eager import context
+from tensorflow.python.eager import context, execute
 from tensorflow.python.framework import ops
 
 # TensorFlow adopts the memory of an array that starts at a multiple of this many bytes.
@@ -22,9 +23,30 @@ _ALIGNMENT = 64
 _XLA_FLAGS = {
     # XLA's newer CPU code generator takes 130 MB more and longer to compile an update, which then runs no faster.
     "xla_backend_extra_options": "xla_cpu_disable_new_fusion_emitters",
+    # The higher levels take up to twice as long to compile an update, which again runs no faster.
+    "xla_backend_optimization_level": "1",
     # Handing a small update's operations to other threads costs more than they take.
     "xla_cpu_enable_concurrency_optimized_scheduler": "false",
 }
+
+
+@functools.cache
+def compiles() -> bool:
+    """False if the process runs its graphs as they are traced, which starts sooner and then goes slower."""
+    setting = os.environ.get("BASELINES_TF2_COMPILE") or "1"
+    if setting not in ("0", "1"):
+        raise ValueError(f"BASELINES_TF2_COMPILE is {setting!r}. Set it to 0 or 1, or leave it unset.")
+    return setting == "1"
+
+
+def _call_attributes() -> tuple[str, ...]:
+    """The options of a function's call, as TensorFlow's ``Context.call_function`` works them out each time."""
+    options = context.context().function_call_options.as_attrs()
+    if not compiles():
+        config = tf.compat.v1.ConfigProto.FromString(options["config_proto"])
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        options["config_proto"] = config.SerializeToString()
+    return tuple(part for option in options.items() for part in option)
 
 
 @contextlib.contextmanager
@@ -75,19 +97,21 @@ class TracedFunction:
     def __init__(
         self, function: Callable[..., Sequence[tf.Tensor]], specs: Sequence[tf.TensorSpec], jit_compile: bool = False
     ) -> None:
+        jit_compile = jit_compile and compiles()
         with eagerly():
             traced = tf.function(lambda *args: list(function(*args)), jit_compile=jit_compile, autograph=False)
             self._concrete = traced.get_concrete_function(*specs)
         self.graph: tf.Graph = self._concrete.graph
-        self._name = self._concrete.name
+        self._name = self._concrete.name.decode()
         self._captured = list(self._concrete.captured_inputs)
         self._n_outputs = len(self.graph.outputs)
-        self._is_first_call = True
+        self._attributes: tuple[str, ...] = ()
 
     def __call__(self, arguments: list[tf.Tensor]) -> list[tf.Tensor]:
         """Run the graph on eager tensors that fit the specs; nothing checks that they do."""
-        if self._is_first_call:
-            self._is_first_call = False
+        if not self._attributes:
+            self._attributes = _call_attributes()
             with _xla_flags():
                 return self(arguments)
-        return context.context().call_function(self._name, arguments + self._captured, self._n_outputs)
+        inputs = arguments + self._captured
+        return execute.execute(self._name, self._n_outputs, inputs, self._attributes, context.context())

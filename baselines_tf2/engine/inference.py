@@ -48,7 +48,7 @@ class Inference:
         if self._weights.tensor is not self._bound:
             self._bind()
         if self._program is not None:
-            return self._program(inputs)
+            return self._program.run(*inputs)
         return [output.numpy() for output in self._traced(self._tensors + [to_tensor(x) for x in inputs])]
 
     def _bind(self) -> None:

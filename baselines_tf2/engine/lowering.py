@@ -14,48 +14,48 @@ from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.numpy_ops import Kernel, kernel_for
 
 _PASS_THROUGH = ("Identity", "StopGradient", "EnsureShape")
+_SUMS = ("Add", "AddV2", "BiasAdd")
 
 
 class _Step(NamedTuple):
+    """``target = kernel(*sources)``, where the values go by names."""
+
+    target: str
     kernel: Kernel
-    gather: Callable[[list[Any]], Sequence[Any]]
-    target: int
-
-
-def _gatherer(slots: Sequence[int]) -> Callable[[list[Any]], Sequence[Any]]:
-    """A function that picks these slots out of a list, as a sequence even if there is only one."""
-    return operator.itemgetter(*slots) if len(slots) > 1 else operator.itemgetter(slice(slots[0], slots[0] + 1))
+    sources: Sequence[str]
 
 
 class NumpyProgram:
-    """A list of NumPy calls over a list of values, whose first slots are the weights and then the inputs."""
+    """NumPy calls, of which those on the inputs are written out as one Python function.
+
+    :param known: the constants, by name.
+    """
 
     def __init__(
-        self, values: list[Any], n_weights: int, on_weights: list[_Step], on_inputs: list[_Step], outputs: list[int]
+        self,
+        known: dict[str, Any],
+        weights: Sequence[str],
+        inputs: Sequence[str],
+        on_weights: Sequence[_Step],
+        on_inputs: Sequence[_Step],
+        outputs: Sequence[str],
     ) -> None:
-        self._values = values
-        self._n_weights = n_weights
-        self._on_weights = on_weights
-        self._on_inputs = on_inputs
-        self._outputs = _gatherer(outputs)
-        slots = list(range(len(values)))
-        read = {*outputs, *(slot for step in (*on_weights, *on_inputs) for slot in step.gather(slots))}
+        read = {*outputs, *(name for step in (*on_weights, *on_inputs) for name in step.sources)}
         #: The positions of the weights that the outputs depend on.
-        self.used_weights = [slot for slot in range(n_weights) if slot in read]
+        self.used_weights = [position for position, name in enumerate(weights) if name in read]
+        self._weights, self._on_weights = [weights[position] for position in self.used_weights], on_weights
+        self._known = known | {f"make_{step.target}": step.kernel for step in on_inputs}
+        calls = [f"{step.target} = make_{step.target}({', '.join(step.sources)})" for step in on_inputs]
+        exec("\n    ".join([f"def run({', '.join(inputs)}):", *calls, f"return [{', '.join(outputs)}]"]), self._known)
+        #: From the inputs to the outputs.
+        self.run: Callable[..., Sequence[np.ndarray]] = self._known["run"]
 
     def bind(self, weights: Sequence[np.ndarray]) -> None:
         """Set the ``used_weights``, and compute what depends on them alone."""
-        for slot, array in zip(self.used_weights, weights, strict=True):
-            self._values[slot] = array
-        for kernel, gather, target in self._on_weights:
-            self._values[target] = kernel(*gather(self._values))
-
-    def __call__(self, inputs: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
-        values = self._values.copy()
-        values[self._n_weights : self._n_weights + len(inputs)] = inputs
-        for kernel, gather, target in self._on_inputs:
-            values[target] = kernel(*gather(values))
-        return self._outputs(values)
+        known = self._known
+        known.update(zip(self._weights, weights, strict=True))
+        for target, kernel, sources in self._on_weights:
+            known[target] = kernel(*[known[name] for name in sources])
 
 
 def lower(graph: tf.Graph, n_weights: int, n_inputs: int) -> Optional[NumpyProgram]:
@@ -63,31 +63,35 @@ def lower(graph: tf.Graph, n_weights: int, n_inputs: int) -> Optional[NumpyProgr
 
     :param graph: takes ``n_weights`` arguments that seldom change, and then ``n_inputs`` others.
     """
-    arguments = graph.inputs[: n_weights + n_inputs]
-    slots = {tensor.name: slot for slot, tensor in enumerate(arguments)}
-    values: list[Any] = [None] * len(arguments)
-    varying = set(range(n_weights, len(arguments)))
+    # The names are numbers of our own, so no text from the graph becomes code.
+    names = {tensor.name: f"v{index}" for index, tensor in enumerate(graph.inputs[: n_weights + n_inputs])}
+    weights, inputs = list(names.values())[:n_weights], list(names.values())[n_weights:]
+    known, varying = {}, set(inputs)
     on_weights: list[_Step] = []
     on_inputs: list[_Step] = []
     for tensor in _needed(graph):
         op = tensor.op
-        if tensor.name in slots:
+        if tensor.name in names:
             continue
-        sources = [slots[source.name] for source in op.inputs]
-        if op.type in _PASS_THROUGH:
-            slots[tensor.name] = sources[0]
-            continue
-        target = slots[tensor.name] = len(values)
-        values.append(tf.make_ndarray(op.get_attr("value")) if op.type == "Const" else None)
+        sources = [names[source.name] for source in op.inputs]
+        target = names[tensor.name] = sources[0] if op.type in _PASS_THROUGH else f"v{len(names)}"
         if op.type == "Const":
+            known[target] = tf.make_ndarray(op.get_attr("value"))
+        if op.type in ("Const", *_PASS_THROUGH):
             continue
         kernel = kernel_for(tensor)
         if kernel is None:
             return None
-        if varying.intersection(sources):
-            varying.add(target)
-        (on_inputs if target in varying else on_weights).append(_Step(kernel, _gatherer(sources), target))
-    return NumpyProgram(values, n_weights, on_weights, on_inputs, [slots[tensor.name] for tensor in graph.outputs])
+        if not varying.intersection(sources):
+            on_weights.append(_Step(target, kernel, sources))
+            continue
+        if op.type in _SUMS and sources[1] not in varying and [x.shape.rank for x in op.inputs] == [2, 1]:
+            # NumPy adds a bias to a batch of one twice as quickly if it need not broadcast.
+            on_weights.append(_Step(f"{target}_row", operator.itemgetter(np.newaxis), sources[1:]))
+            sources[1] = f"{target}_row"
+        varying.add(target)
+        on_inputs.append(_Step(target, kernel, sources))
+    return NumpyProgram(known, weights, inputs, on_weights, on_inputs, [names[tensor.name] for tensor in graph.outputs])
 
 
 def _needed(graph: tf.Graph) -> list[tf.Tensor]:

@@ -18,6 +18,11 @@ def _softmax(x: np.ndarray) -> np.ndarray:
     return exponentials / exponentials.sum(axis=-1, keepdims=True)
 
 
+def _log_softmax(x: np.ndarray) -> np.ndarray:
+    shifted = x - x.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
 def _elu(x: np.ndarray, alpha: np.float32 = _ONE) -> np.ndarray:
     return np.where(x > 0, x, alpha * np.expm1(np.minimum(x, _ZERO)))
 
@@ -38,6 +43,7 @@ _PLAIN: dict[str, Kernel] = {
     "Less": np.less,
     "LessEqual": np.less_equal,
     "Log": np.log,
+    "LogSoftmax": _log_softmax,
     "Maximum": np.maximum,
     "Minimum": np.minimum,
     "Mul": np.multiply,
@@ -84,7 +90,7 @@ def _constant_input(op: tf.Operation, index: int) -> Any:
 
 def _mat_mul(op: tf.Operation) -> Kernel:
     if not op.get_attr("transpose_a") and not op.get_attr("transpose_b"):
-        return np.dot
+        return np.ndarray.dot
     order_a, order_b = ((1, 0) if op.get_attr(flag) else (0, 1) for flag in ("transpose_a", "transpose_b"))
     return lambda a, b: a.transpose(order_a).dot(b.transpose(order_b))
 
@@ -107,7 +113,7 @@ def _cast(op: tf.Operation) -> Kernel:
 
 def _arg_max(op: tf.Operation) -> Kernel:
     axis, dtype = _constant_input(op, 1), op.outputs[0].dtype.as_numpy_dtype
-    return lambda x, _: x.argmax(axis).astype(dtype, copy=False)
+    return (lambda x, _: x.argmax(axis)) if dtype == np.intp else (lambda x, _: x.argmax(axis).astype(dtype))
 
 
 def _gather(op: tf.Operation) -> Kernel:

@@ -3,6 +3,7 @@
 import argparse
 import json
 import multiprocessing
+import os
 import resource
 import statistics
 import subprocess
@@ -17,10 +18,10 @@ import cartpole_race
 _KINDS = {"dummy": "DummyVecEnv", "ordinary": "batched, ordinary loop", "compiled": "batched, compiled"}
 
 
-def measure_collection(kind: str, n_envs: int, n_steps: int, repeats: int = 3) -> dict[str, float]:
+def measure_collection(kind: str, n_envs: int, n_steps: int, repeats: int = 10) -> dict[str, float]:
     """Time PPO2's rollouts on CartPole-v1, without updates.
 
-    :return: the seconds of the first rollout, which compiles, and the median of the later ones; and the megabytes by
+    :return: the seconds of the first rollout, which compiles, and of the best later one; and the megabytes by
         which the peak memory has grown since the imports.
     """
     import gymnasium
@@ -44,7 +45,7 @@ def measure_collection(kind: str, n_envs: int, n_steps: int, repeats: int = 3) -
             start = time.perf_counter()
             model.runner.collect(run)
             seconds.append(time.perf_counter() - start)
-    return {"first": seconds[0], "later": statistics.median(seconds[1:]), "megabytes": _peak_megabytes() - before}
+    return {"first": seconds[0], "later": min(seconds[1:]), "megabytes": _peak_megabytes() - before}
 
 
 def _peak_megabytes() -> float:
@@ -61,12 +62,17 @@ def _print_collection(n_envs: int, n_steps: int) -> None:
 
 
 def _print_races(seeds: list[int], old_python: Optional[str]) -> None:
-    pythons = {"baselines_tf2": sys.executable, **({"stable_baselines": old_python} if old_python else {})}
-    columns, results = ("import", "to_goal", "timesteps", "whole", "final_score"), {name: [] for name in pythons}
+    ours = [sys.executable, "-W", "ignore", cartpole_race.__file__, "baselines_tf2"]
+    entrants = {"baselines_tf2": (ours, "1"), "baselines_tf2, not compiled": (ours, "0")}
+    if old_python:
+        entrants["stable_baselines"] = [old_python, *ours[1:-1], "stable_baselines"], "1"
+    columns, results = ("import", "to_goal", "timesteps", "whole", "final_score"), {name: [] for name in entrants}
     _print_row("Library", "Seed", "Import, s", "First 475, s", "at timestep", "Whole budget, s", "Final score")
     for seed in seeds:
-        for name, python in pythons.items():
-            output = subprocess.check_output([python, "-W", "ignore", cartpole_race.__file__, name, str(seed)])
+        for name, (command, compiles) in entrants.items():
+            output = subprocess.check_output(
+                [*command, str(seed)], env=os.environ | {"BASELINES_TF2_COMPILE": compiles}
+            )
             result = json.loads(output.splitlines()[-1])
             results[name].append([float("inf") if result[key] is None else result[key] for key in columns])
             _print_row(name, seed, *results[name][-1])

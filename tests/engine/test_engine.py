@@ -5,6 +5,7 @@ import pytest
 
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import CompiledFunction, repeat
+from baselines_tf2.engine.dispatch import compiles
 from baselines_tf2.engine.inference import Inference
 from baselines_tf2.engine.optimizers import adam, adam_slots, clip_by_norm, rmsprop, rmsprop_slots
 from baselines_tf2.engine.weights import Weights
@@ -21,6 +22,7 @@ SIMPLE = {
     "activations": lambda w, x: tf.stack(
         [f(x) for f in (tf.tanh, tf.nn.relu, tf.nn.elu, tf.nn.selu, tf.nn.leaky_relu, tf.nn.softplus, tf.nn.softmax)]
     ),
+    "log_softmax": lambda w, x: tf.nn.log_softmax(100 * x) + w["a/b:0"],
     "saturated": lambda w, x: tf.sigmoid(200 * x),
     "pieces": lambda w, x: tf.concat(
         [*tf.split(x, [1, 3], 1)[::-1], tf.split(x, 2, -1)[1], tf.unstack(x, axis=1)[2][:, None]], 1
@@ -106,3 +108,10 @@ def test_no_xla_flag_is_left_for_child_processes(monkeypatch):
     CompiledFunction(lambda state, inputs: ({}, inputs), jit_compile=True)({}, {"x": 1.0})
 
     assert "XLA_FLAGS" not in os.environ
+
+
+def test_an_unclear_compile_setting_is_refused(monkeypatch):
+    monkeypatch.setenv("BASELINES_TF2_COMPILE", "off")
+
+    with pytest.raises(ValueError, match="Set it to 0 or 1"):
+        compiles.__wrapped__()

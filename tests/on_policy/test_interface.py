@@ -141,6 +141,11 @@ def test_predictions_follow_the_reported_distribution(space, parts):
         assert np.mean((actions == actions[0]).reshape(4000, -1).all(axis=1)) == pytest.approx(chance[0], abs=0.03)
 
 
+def test_the_probability_of_an_action_that_does_not_exist_is_refused():
+    with pytest.raises(ValueError, match="must be in Discrete"):
+        small_model("A2C", corridors(1)).action_probability(PROBE[0], actions=99)
+
+
 def test_a_recurrent_policy_predicts_for_any_number_of_envs():
     model = small_model("A2C", corridors(2), "MlpLstmPolicy")
 
