@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo pytest lint type learning slow bench bench-batched
+.PHONY: install demo pytest lint type docs learning slow bench bench-batched parity advantages report
 
 install: $(READY)
 
@@ -37,6 +37,20 @@ lint: $(READY)
 # The hash seed is fixed so that the precompiled stubs come out the same in every run.
 type: $(READY)
 	PYTHONHASHSEED=0 PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/run_pytype.py --config pyproject.toml
+
+docs: $(READY)
+	$(BIN)/python docs/make_reference.py docs/api
+
+# The two studies of docs/results.md. Each performs only the runs that its ledger in docs/studies lacks.
+parity: $(READY)
+	$(BIN)/python docs/studies/parity.py $(if $(SEEDS),--seeds $(SEEDS))
+
+advantages: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[mujoco]"
+	$(BIN)/python docs/studies/advantages.py $(if $(SEEDS),--seeds $(SEEDS))
+
+report: $(READY)
+	$(BIN)/python docs/studies/report.py
 
 # LEGACY_PYTHON names a Python that has Stable Baselines 2.10, to compare with.
 bench-batched: $(READY)

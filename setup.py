@@ -10,12 +10,21 @@ EXTRAS = {
     "plot": ["matplotlib>=3.8"],
     "atari": ["ale-py>=0.11", "opencv-python-headless>=4.10"],
     "brax": ["brax>=0.14", "mujoco<4", "mujoco-mjx<4"],  # Brax 0.14 reads model fields that MuJoCo 4 has dropped
+    "mujoco": ["gymnasium[mujoco]"],
     "onnx": ["tf2onnx>=1.17", "onnx>=1.17", "onnxruntime>=1.20"],
     "litert": ["ai-edge-litert>=2.0"],
     "render": ["pygame-ce>=2.5"],
     "video": ["imageio-ffmpeg>=0.5", "pygame-ce>=2.5"],
 }
-TOOLS = ["pytest>=8", "pytest-xdist>=3.5", "hypothesis>=6.100", "ruff>=0.6", "import-linter>=2.1", "pytype>=2024.10.11"]
+TOOLS = [
+    "pytest>=8",
+    "pytest-xdist>=3.5",
+    "hypothesis>=6.100",
+    "ruff>=0.6",
+    "import-linter>=2.1",
+    "pytype>=2024.10.11",
+    "pdoc>=16",
+]
 TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video", "onnx", "litert"]
 
 setup(

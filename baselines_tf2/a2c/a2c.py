@@ -7,7 +7,8 @@ import numpy as np
 
 from baselines_tf2.a2c.base import AdvantageActorCritic
 from baselines_tf2.a2c.runner import A2CRunner, discount_with_dones
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Curve,
@@ -19,8 +20,7 @@ from baselines_tf2.common.hyperparameters import (
     Unsaved,
     with_defaults,
 )
-from baselines_tf2.common.rollout import Rollout, RolloutGraph
-from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.engine.compiled import Arrays, Tensors, fused
 from baselines_tf2.engine.optimizers import clip_by_norm, rmsprop, rmsprop_slots
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from baselines_tf2.a2c.losses import actor_critic_losses
 from baselines_tf2.a2c.runner import A2CRunner
+from baselines_tf2.common.experience.returns import explained_variance
+from baselines_tf2.common.experience.rollout import RolloutGraph
+from baselines_tf2.common.experience.rollout_view import RolloutView, swap_and_flatten
+from baselines_tf2.common.models.on_policy import ActorCriticRLModel
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.common.networks.actor_critic import Outputs
-from baselines_tf2.common.on_policy import ActorCriticRLModel
-from baselines_tf2.common.returns import explained_variance
-from baselines_tf2.common.rollout import RolloutGraph
-from baselines_tf2.common.rollout_view import RolloutView, swap_and_flatten
-from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
 

@@ -5,8 +5,8 @@ from typing import Any, Optional
 
 import numpy as np
 
+from baselines_tf2.common.experience.rollout_view import RolloutView, swap_and_flatten
 from baselines_tf2.common.math_util import discount_with_boundaries
-from baselines_tf2.common.rollout_view import RolloutView, swap_and_flatten
 from baselines_tf2.common.runners import Runner
 
 

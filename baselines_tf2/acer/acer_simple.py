@@ -9,7 +9,9 @@ from gymnasium import spaces
 
 from baselines_tf2.acer.replay import SegmentReplay
 from baselines_tf2.acer.update import acer_gradient
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.experience.rollout_view import RolloutView
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Curve,
@@ -22,10 +24,8 @@ from baselines_tf2.common.hyperparameters import (
     Whole,
     with_defaults,
 )
-from baselines_tf2.common.on_policy import ActorCriticRLModel
-from baselines_tf2.common.rollout import Rollout, RolloutGraph
-from baselines_tf2.common.rollout_view import RolloutView
-from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.common.models.on_policy import ActorCriticRLModel
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.engine.compiled import Arrays, Tensors, fused
 from baselines_tf2.engine.optimizers import clip_by_norm, rmsprop, rmsprop_slots
 from baselines_tf2.engine.state import TrainingState

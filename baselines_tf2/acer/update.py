@@ -1,9 +1,9 @@
 """The gradient of one ACER update."""
 
 from baselines_tf2.acer.losses import EPSILON, policy_losses, retrace, trust_region_adjustment
+from baselines_tf2.common.experience.returns import explained_variance
+from baselines_tf2.common.experience.rollout import RolloutGraph
 from baselines_tf2.common.networks.actor_critic import Outputs
-from baselines_tf2.common.returns import explained_variance
-from baselines_tf2.common.rollout import RolloutGraph
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
 

@@ -10,7 +10,9 @@ from gymnasium import spaces
 from baselines_tf2.a2c.base import AdvantageActorCritic
 from baselines_tf2.acktr.factors import Block, kronecker_factors
 from baselines_tf2.acktr.kfac import Kfac
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.returns import standardize
+from baselines_tf2.common.experience.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Curve,
@@ -23,9 +25,7 @@ from baselines_tf2.common.hyperparameters import (
     Unsaved,
     with_defaults,
 )
-from baselines_tf2.common.returns import standardize
-from baselines_tf2.common.rollout import Rollout, RolloutGraph
-from baselines_tf2.common.training_run import TrainingRun
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, CompiledFunction, Tensors, fused
 from baselines_tf2.engine.optimizers import Scalar

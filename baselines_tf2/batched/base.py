@@ -7,7 +7,7 @@ from typing import Any, Optional
 import numpy as np
 from gymnasium import spaces
 
-from baselines_tf2.common.hyperparameters import whole
+from baselines_tf2.common.models.hyperparameters import whole
 from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnv, choose_seed
 from baselines_tf2.common.vec_env.errors import NotSteppingError
 from baselines_tf2.common.vec_env.util import Ends, LazyInfos, put

@@ -11,13 +11,11 @@ from baselines_tf2 import storage
 from baselines_tf2.cli.environments import ENV_KEYS, import_modules, named_modules, normalize_options
 from baselines_tf2.cli.settings import Settings, read_settings
 from baselines_tf2.storage.paths import model_source
+from baselines_tf2.storage.statistics import STATISTICS_FILES, read_normalization
 
 CONFIG = "config.yml"
 MODEL = "model.zip"
-_STATISTICS = ("obs_rms.pkl", "ret_rms.pkl", "vecnormalize.pkl", "vec_normalize.pkl")
 _ENV_ID = re.compile(r"[\w.-]+-v\d+")
-# The old folders hold the moments alone. These are the rest, as Stable Baselines had them.
-_OLD_DEFAULTS = {"norm_obs": True, "clip_obs": 10.0, "epsilon": 1e-8}
 
 
 def algorithm_name(name: Any) -> str:
@@ -32,7 +30,7 @@ def find_model(path: Path, env_id: Optional[str] = None) -> Path:
     file = Path(model_source(path))
     if not file.is_dir():
         return file
-    files = sorted(x for x in path.iterdir() if x.suffix in (".zip", ".pkl") and x.name not in _STATISTICS)
+    files = sorted(x for x in path.iterdir() if x.suffix in (".zip", ".pkl") and x.name not in STATISTICS_FILES)
     for chosen in (
         [x for x in files if x.name == MODEL or x.stem == env_id],
         [x for x in files if _is_named(x)],
@@ -55,20 +53,6 @@ def _companion_folder(file: Path) -> Path:
     folder = file.absolute().parent
     candidates = [folder / file.stem, *([] if _is_named(file) else [folder / folder.name.rpartition("_")[0]])]
     return next((candidate for candidate in candidates if candidate.is_dir()), folder)
-
-
-def _read_normalization(path: Path) -> dict[str, Any]:
-    """The state of a VecNormalize, from its file or from a folder of old statistics."""
-    if path.is_dir():
-        whole = [path / name for name in _STATISTICS[2:] if (path / name).exists()]
-        if not whole:
-            moments = {name: storage.read_statistics(path / f"{name}.pkl") for name in ("obs_rms", "ret_rms")}
-            return _OLD_DEFAULTS | moments
-        path = whole[0]
-    state = storage.read_statistics(path)
-    if "obs_rms" not in state:
-        raise ValueError(f"{path} holds only a part of the statistics. Give its folder.")
-    return _OLD_DEFAULTS | state
 
 
 @dataclasses.dataclass
@@ -108,12 +92,12 @@ def open_agent(path: Path, env_id: Optional[str] = None, statistics: Optional[Pa
     # A folder may hold the statistics of an earlier training, so its config.yml decides if it has one.
     options = None if config is None else normalize_options(config)
     if statistics is None and not stored.format_version:
-        present = any((folder / name).exists() for name in _STATISTICS)
+        present = any((folder / name).exists() for name in STATISTICS_FILES)
         if options is not None and not present:
             raise ValueError(f"{folder / CONFIG} says normalize, but no statistics are beside it. Add --statistics.")
         statistics = folder if present and (config is None or options is not None) else None
     if statistics is not None:
-        normalization = _read_normalization(statistics) | (options or {})
+        normalization = read_normalization(statistics) | (options or {})
     unfinished = stored.state.get("unfinished")
     return Agent(file, settings, normalization, statistics, unfinished["done"] if unfinished else None)
 

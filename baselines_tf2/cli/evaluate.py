@@ -16,8 +16,8 @@ from tqdm import tqdm
 from baselines_tf2.cli import UserError, arguments
 from baselines_tf2.cli.agents import open_agent, settings_for_env
 from baselines_tf2.cli.environments import build_env, import_modules, named_modules
+from baselines_tf2.common.envs.spaces import check_spaces
 from baselines_tf2.common.evaluation import evaluate_policy
-from baselines_tf2.common.spaces import check_spaces
 from baselines_tf2.common.vec_env import VecEnv, VecVideoRecorder
 from baselines_tf2.storage.paths import writing
 

@@ -15,7 +15,7 @@ from baselines_tf2.cli.agents import algorithm_name
 from baselines_tf2.cli.environments import ENV_KEYS
 from baselines_tf2.cli.settings import Settings, parse, whole_setting
 from baselines_tf2.common import noise
-from baselines_tf2.common.hyperparameters import declared
+from baselines_tf2.common.models.hyperparameters import declared
 from baselines_tf2.storage.legacy.keys import ZOO_POLICIES
 
 #: The settings that are not for the algorithm.

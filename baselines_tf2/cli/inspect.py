@@ -51,6 +51,6 @@ def main(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps(summary, indent=2))
         return 0
-    for line in _lines(summary):
-        print(line if line.isprintable() else ascii(line)[1:-1])  # a stranger's text must not steer the terminal
+    # A stranger's text must not steer the terminal.
+    print("\n".join(line if line.isprintable() else ascii(line)[1:-1] for line in _lines(summary)))
     return 0

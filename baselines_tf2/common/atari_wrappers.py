@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from baselines_tf2._extras import require
 from baselines_tf2.common.env_api import EnvWrapper, OldApiView, make_env
-from baselines_tf2.common.env_layers import TRUNCATED, old_step, split_reset
+from baselines_tf2.common.envs.env_layers import TRUNCATED, old_step, split_reset
 
 _NOOP, _FIRE = 0, 1
 

@@ -10,7 +10,7 @@ from typing import Any, Optional
 import gymnasium
 
 from baselines_tf2._extras import require
-from baselines_tf2.common.env_wrappers import EnvWrapper, GymnasiumView, OldApiView, bridge_wrappers
+from baselines_tf2.common.envs.env_wrappers import EnvWrapper, GymnasiumView, OldApiView, bridge_wrappers
 
 __all__ = [
     "EnvWrapper",

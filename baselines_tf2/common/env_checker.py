@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from baselines_tf2.common.env_layers import Resetter, get_attribute, innermost, is_env, old_step, split_reset
-from baselines_tf2.common.env_rendering import render_env
-from baselines_tf2.common.env_wrappers import bridge_wrappers
-from baselines_tf2.common.spaces import to_gymnasium
+from baselines_tf2.common.envs.env_layers import Resetter, get_attribute, innermost, is_env, old_step, split_reset
+from baselines_tf2.common.envs.env_rendering import render_env
+from baselines_tf2.common.envs.env_wrappers import bridge_wrappers
+from baselines_tf2.common.envs.spaces import to_gymnasium
 
 _STEPS = 10
 _SMALLEST_IMAGE = 36  # What the three convolutions of CnnPolicy reduce to one pixel.

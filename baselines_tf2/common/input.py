@@ -4,8 +4,8 @@ from typing import Any, Optional
 
 from gymnasium import spaces
 
+from baselines_tf2.common.envs.spaces import to_gymnasium
 from baselines_tf2.common.networks.features import encode, observation_dtype
-from baselines_tf2.common.spaces import to_gymnasium
 from baselines_tf2.engine.backend import tf
 
 

@@ -7,8 +7,8 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.actor import Actor
 from baselines_tf2.common.distributions import ProbabilityDistributionType, make_proba_dist_type
+from baselines_tf2.common.networks.actor import Actor
 from baselines_tf2.common.networks.actor_critic import ActorCriticNetwork, KerasActorCritic
 from baselines_tf2.common.networks.architecture import LSTM, Architecture, parse_net_arch
 from baselines_tf2.common.networks.features import make_extractor, refuse_unknown

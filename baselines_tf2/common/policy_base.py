@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Optional
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.common.envs.spaces import to_gymnasium
 from baselines_tf2.common.networks.features import observation_dtype
 from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies, is_in_graph
-from baselines_tf2.common.spaces import to_gymnasium
 
 _REGISTRY: dict[type, dict[str, type]] = {}
 
@@ -103,8 +103,9 @@ class BasePolicy:
 
 
 def _family(policy: type) -> type:
-    """The direct subclass of ``BasePolicy`` that a policy derives from."""
-    family = next((cls for cls in getattr(policy, "__mro__", ()) if BasePolicy in cls.__bases__), None)
+    """The algorithm's base class that a policy derives from, or else its direct subclass of ``BasePolicy``."""
+    bases = getattr(policy, "__mro__", ())
+    family = next((cls for cls in bases if "GRAPH_STYLE" in vars(cls) or BasePolicy in cls.__bases__), None)
     if family is None:
         raise TypeError(f"{policy!r} is not a policy class. Derive it from one, such as FeedForwardPolicy.")
     return family

@@ -8,12 +8,12 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.callbacks import as_callback
-from baselines_tf2.common.compiled_rollout.collector import CompiledCollector
-from baselines_tf2.common.rollout import Rollout
-from baselines_tf2.common.rollout_view import RolloutView
-from baselines_tf2.common.segments import traj_segment_generator
-from baselines_tf2.common.stepper import Stepper, action_converter
-from baselines_tf2.common.training_run import Budget, LiveLocals, TrainingRun
+from baselines_tf2.common.experience.compiled_rollout.collector import CompiledCollector
+from baselines_tf2.common.experience.rollout import Rollout
+from baselines_tf2.common.experience.rollout_view import RolloutView
+from baselines_tf2.common.experience.segments import traj_segment_generator
+from baselines_tf2.common.experience.stepper import Stepper, action_converter
+from baselines_tf2.common.models.training_run import Budget, LiveLocals, TrainingRun
 from baselines_tf2.common.vec_env import as_vec_env, terminal_observation
 from baselines_tf2.common.vec_env.util import TERMINAL, unread_ends
 

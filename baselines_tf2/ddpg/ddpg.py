@@ -8,10 +8,10 @@ from typing import Annotated, Any, Optional
 import numpy as np
 from gymnasium import spaces
 
-from baselines_tf2.common.collector import Collector, Step
-from baselines_tf2.common.continuous_control import ContinuousControlModel, OptionalNoise
-from baselines_tf2.common.gradient_steps import GradientSteps
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.collector import Collector, Step
+from baselines_tf2.common.models.continuous_control import ContinuousControlModel, OptionalNoise
+from baselines_tf2.common.models.gradient_steps import GradientSteps
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Flag,
@@ -27,12 +27,12 @@ from baselines_tf2.common.hyperparameters import (
     scheduled,
     with_defaults,
 )
+from baselines_tf2.common.models.training_run import Budget, TrainingRun
 from baselines_tf2.common.networks.parts import Part, actor_and_critics
-from baselines_tf2.common.training_run import Budget, TrainingRun
+from baselines_tf2.common.networks.running_totals import RunningTotals
 from baselines_tf2.ddpg.param_noise import SCOPES, ParameterNoise
 from baselines_tf2.ddpg.policies import DDPGPolicy
 from baselines_tf2.ddpg.reporting import Journal, average_rows
-from baselines_tf2.ddpg.statistics import RunningTotals
 from baselines_tf2.ddpg.update import update_round
 from baselines_tf2.engine.compiled import Tensors
 from baselines_tf2.engine.optimizers import adam_slots

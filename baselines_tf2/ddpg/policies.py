@@ -9,7 +9,7 @@ import numpy as np
 from baselines_tf2.common.networks.features import encode
 from baselines_tf2.common.networks.parts import Part
 from baselines_tf2.common.networks.towers import Design
-from baselines_tf2.common.off_policy_acting import Acting, ActionScale
+from baselines_tf2.common.off_policy_policies import Acting, ActionScale
 from baselines_tf2.common.policy_base import BasePolicy, register_policy
 from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
 from baselines_tf2.common.tf_layers import nature_cnn

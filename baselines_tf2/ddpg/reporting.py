@@ -6,7 +6,7 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.episodes import WINDOW
+from baselines_tf2.common.experience.episodes import WINDOW
 from baselines_tf2.common.math_util import safe_mean
 from baselines_tf2.common.vec_env import as_vec_env, sync_envs_normalization, unwrap_vec_normalize
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from baselines_tf2.common.experience.replay import bellman_targets, for_each_batch
 from baselines_tf2.common.networks.parts import actor_and_critics, blend, clip_each
-from baselines_tf2.common.replay import bellman_targets, for_each_batch
+from baselines_tf2.common.networks.running_totals import scalar_moments, scalar_totals
 from baselines_tf2.ddpg.network import OUTPUT_LAYER
 from baselines_tf2.ddpg.policies import DDPGPolicy
-from baselines_tf2.ddpg.statistics import scalar_moments, scalar_totals
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors, fused
 from baselines_tf2.engine.group import ProcessGroup

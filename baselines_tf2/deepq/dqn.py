@@ -6,8 +6,10 @@ from typing import Any, Optional, Self
 import numpy as np
 
 from baselines_tf2.common.buffers import PrioritizedReplayBuffer
-from baselines_tf2.common.gradient_steps import GradientSteps
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.replay import bellman_targets, for_each_batch
+from baselines_tf2.common.experience.stepper import action_converter
+from baselines_tf2.common.models.gradient_steps import GradientSteps
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Flag,
@@ -20,13 +22,11 @@ from baselines_tf2.common.hyperparameters import (
     scheduled,
     with_defaults,
 )
+from baselines_tf2.common.models.off_policy import OffPolicyRLModel
+from baselines_tf2.common.models.training_run import Budget, TrainingRun
 from baselines_tf2.common.networks.parts import Part, clip_each
-from baselines_tf2.common.off_policy import OffPolicyRLModel
-from baselines_tf2.common.replay import bellman_targets, for_each_batch
 from baselines_tf2.common.saving import StoredModel
 from baselines_tf2.common.schedules import LinearSchedule
-from baselines_tf2.common.stepper import action_converter
-from baselines_tf2.common.training_run import Budget, TrainingRun
 from baselines_tf2.deepq import losses
 from baselines_tf2.deepq.param_noise import SCOPES, ParameterNoise
 from baselines_tf2.deepq.policies import DQNPolicy, LnMlpPolicy

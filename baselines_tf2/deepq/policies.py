@@ -7,7 +7,7 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.networks.towers import Design
-from baselines_tf2.common.off_policy_acting import Acting
+from baselines_tf2.common.off_policy_policies import Acting
 from baselines_tf2.common.policy_base import BasePolicy, register_policy
 from baselines_tf2.common.policy_graphs import GraphAttribute
 from baselines_tf2.common.tf_layers import nature_cnn

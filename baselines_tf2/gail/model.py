@@ -8,19 +8,19 @@ import numpy as np
 
 from baselines_tf2 import logger
 from baselines_tf2.common.console_util import fmt_row
-from baselines_tf2.common.episodes import EpisodeTracker
-from baselines_tf2.common.hyperparameters import Amount, Count, Number, Unsaved, with_defaults
-from baselines_tf2.common.pretraining import expert_rows, has_own_batches
-from baselines_tf2.common.rollout import Rollout
+from baselines_tf2.common.experience.episodes import EpisodeTracker
+from baselines_tf2.common.experience.epochs import minibatch_order
+from baselines_tf2.common.experience.rollout import Rollout
+from baselines_tf2.common.models.hyperparameters import Amount, Count, Number, Unsaved, with_defaults
+from baselines_tf2.common.models.pretraining import expert_rows, has_own_batches
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.common.saving import StoredModel
-from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, Tensors
 from baselines_tf2.engine.optimizers import adam, adam_slots
 from baselines_tf2.engine.state import TrainingState
 from baselines_tf2.gail.adversary import Discriminator, discriminator_losses
 from baselines_tf2.gail.dataset.dataset import ExpertDataset, take_rows
-from baselines_tf2.ppo2.epochs import minibatch_order
 from baselines_tf2.trpo_mpi import TRPO
 
 _REPORTED = ("generator_loss", "expert_loss", "entropy", "entropy_loss", "generator_acc", "expert_acc")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Optional, Self
 import numpy as np
 from gymnasium import spaces
 
-from baselines_tf2.common.base_model import BaseRLModel
 from baselines_tf2.common.env_api import make_env
-from baselines_tf2.common.hyperparameters import Whole, clean, declared
-from baselines_tf2.common.off_policy import OffPolicyRLModel
+from baselines_tf2.common.models.base_model import BaseRLModel
+from baselines_tf2.common.models.hyperparameters import Whole, clean, declared
+from baselines_tf2.common.models.off_policy import OffPolicyRLModel
 from baselines_tf2.common.saving import StoredModel
 from baselines_tf2.common.vec_env import as_vec_env
 from baselines_tf2.engine.state import TrainingState

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from baselines_tf2.common.buffers import EpisodicBuffer
-from baselines_tf2.common.env_layers import as_float
+from baselines_tf2.common.envs.env_layers import as_float
 
 
 class GoalSelectionStrategy(enum.Enum):

@@ -5,7 +5,10 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.epochs import Targets, minibatch_order, run_epochs
+from baselines_tf2.common.experience.returns import explained_variance, standardize
+from baselines_tf2.common.experience.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Curve,
@@ -16,15 +19,12 @@ from baselines_tf2.common.hyperparameters import (
     Unsaved,
     with_defaults,
 )
+from baselines_tf2.common.models.pooled_model import PooledBatchModel
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.common.networks.actor_critic import Outputs
-from baselines_tf2.common.pooled_model import PooledBatchModel
-from baselines_tf2.common.returns import explained_variance, standardize
-from baselines_tf2.common.rollout import Rollout, RolloutGraph
-from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors, fused
 from baselines_tf2.engine.optimizers import adam, adam_slots
-from baselines_tf2.ppo2.epochs import Targets, minibatch_order, run_epochs
 from baselines_tf2.ppo2.losses import clipped_policy_loss
 
 _TERMS = ("loss", "loss_pol_surr", "loss_pol_entpen", "loss_vf_loss", "loss_ent")

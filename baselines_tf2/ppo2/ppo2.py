@@ -5,7 +5,12 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.epochs import Targets, minibatch_order, run_epochs
+from baselines_tf2.common.experience.returns import explained_variance, standardize
+from baselines_tf2.common.experience.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.experience.rollout_view import swap_and_flatten
+from baselines_tf2.common.math_util import safe_mean
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Flag,
@@ -19,18 +24,13 @@ from baselines_tf2.common.hyperparameters import (
     scheduled,
     with_defaults,
 )
-from baselines_tf2.common.math_util import safe_mean
+from baselines_tf2.common.models.on_policy import ActorCriticRLModel
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.common.networks.actor_critic import Outputs
-from baselines_tf2.common.on_policy import ActorCriticRLModel
-from baselines_tf2.common.returns import explained_variance, standardize
-from baselines_tf2.common.rollout import Rollout, RolloutGraph
-from baselines_tf2.common.rollout_view import swap_and_flatten
 from baselines_tf2.common.schedules import constfn, get_schedule_fn
-from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors, fused
 from baselines_tf2.engine.optimizers import adam, adam_slots, clip_by_norm
-from baselines_tf2.ppo2.epochs import Targets, minibatch_order, run_epochs
 from baselines_tf2.ppo2.losses import clipped_fraction, clipped_policy_loss, clipped_value_loss
 from baselines_tf2.ppo2.runner import Runner
 

@@ -3,7 +3,7 @@
 from typing import Any, Optional
 
 from baselines_tf2.common import runners
-from baselines_tf2.common.rollout_view import swap_and_flatten
+from baselines_tf2.common.experience.rollout_view import swap_and_flatten
 
 
 class Runner(runners.Runner):

@@ -7,8 +7,8 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.networks.towers import Design
-from baselines_tf2.common.off_policy_acting import Acting, ActionScale
-from baselines_tf2.common.policy_base import BasePolicy, register_policy
+from baselines_tf2.common.off_policy_policies import TwinCriticPolicy
+from baselines_tf2.common.policy_base import register_policy
 from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
 from baselines_tf2.common.tf_layers import mlp, nature_cnn
 from baselines_tf2.engine.backend import tf
@@ -44,7 +44,7 @@ __all__ = [
 ]
 
 
-class SACPolicy(BasePolicy, Acting):
+class SACPolicy(TwinCriticPolicy):
     """A squashed Gaussian actor, two Q-functions and a value function. Subclasses set ``network``."""
 
     network: SACNetwork
@@ -55,27 +55,7 @@ class SACPolicy(BasePolicy, Acting):
     act_mu = GraphAttribute("act_mu")
     std = GraphAttribute("std")
     entropy = GraphAttribute("entropy")
-    qf1 = GraphAttribute("qf1")
-    qf2 = GraphAttribute("qf2")
     value_fn = GraphAttribute("value_fn")
-
-    def __init__(
-        self,
-        sess: Any,
-        ob_space: Any,
-        ac_space: Any,
-        n_env: Optional[int] = 1,
-        n_steps: Optional[int] = 1,
-        n_batch: Optional[int] = None,
-        reuse: bool = False,
-        scale: bool = False,
-    ) -> None:
-        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale)
-        self.action_scale = ActionScale(self.ac_space)
-
-    @staticmethod
-    def size_arguments(n_env: Optional[int], n_batch: Optional[int]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        return (), {}
 
     def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
         """Build the actor in a TF1 graph, and return its mode, a sample, and the sample's log-probability."""
@@ -99,11 +79,6 @@ class SACPolicy(BasePolicy, Acting):
 
     def _noiseless(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> Choice:
         return self.network.actor(weights, observations, tf.zeros((tf.shape(observations)[0], self.action_scale.size)))
-
-    @functools.cached_property
-    def act(self) -> Inference:
-        """What training asks: ``network_act``, unless a subclass's ``step`` has a say."""
-        return self.network_act
 
     @functools.cached_property
     def network_act(self) -> Inference:

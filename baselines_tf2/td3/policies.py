@@ -7,8 +7,8 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.networks.towers import Design
-from baselines_tf2.common.off_policy_acting import Acting, ActionScale
-from baselines_tf2.common.policy_base import BasePolicy, register_policy
+from baselines_tf2.common.off_policy_policies import TwinCriticPolicy
+from baselines_tf2.common.policy_base import register_policy
 from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
 from baselines_tf2.common.tf_layers import mlp, nature_cnn
 from baselines_tf2.engine.backend import tf
@@ -28,33 +28,13 @@ __all__ = [
 ]
 
 
-class TD3Policy(BasePolicy, Acting):
+class TD3Policy(TwinCriticPolicy):
     """A deterministic actor and two Q-functions. Subclasses set ``network``."""
 
     network: TD3Network
 
     GRAPH_STYLE = "baselines_tf2.td3.graph_style"
     policy = GraphAttribute("policy")
-    qf1 = GraphAttribute("qf1")
-    qf2 = GraphAttribute("qf2")
-
-    def __init__(
-        self,
-        sess: Any,
-        ob_space: Any,
-        ac_space: Any,
-        n_env: Optional[int] = 1,
-        n_steps: Optional[int] = 1,
-        n_batch: Optional[int] = None,
-        reuse: bool = False,
-        scale: bool = False,
-    ) -> None:
-        super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, scale)
-        self.action_scale = ActionScale(self.ac_space)
-
-    @staticmethod
-    def size_arguments(n_env: Optional[int], n_batch: Optional[int]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        return (), {}
 
     def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
         """Build the actor in a TF1 graph, and return its actions."""
@@ -73,11 +53,6 @@ class TD3Policy(BasePolicy, Acting):
     def deterministic_output(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
         """The actions for raw observations in the env's units, as a pure function."""
         return self.action_scale.to_env_graph(self.network.actor(weights, observations))
-
-    @functools.cached_property
-    def act(self) -> Inference:
-        """What training asks: ``network_act``, unless a subclass's ``step`` has a say."""
-        return self.network_act
 
     @functools.cached_property
     def network_act(self) -> Inference:

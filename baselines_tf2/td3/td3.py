@@ -5,9 +5,10 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.continuous_control import OptionalNoise, TwinCriticModel
-from baselines_tf2.common.gradient_steps import GradientSteps
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.replay import bellman_targets, for_each_batch
+from baselines_tf2.common.models.continuous_control import OptionalNoise, TwinCriticModel
+from baselines_tf2.common.models.gradient_steps import GradientSteps
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Flag,
@@ -18,9 +19,8 @@ from baselines_tf2.common.hyperparameters import (
     Unsaved,
     with_defaults,
 )
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.common.networks.parts import Part, actor_and_critics, blend
-from baselines_tf2.common.replay import bellman_targets, for_each_batch
-from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors, fused
 from baselines_tf2.engine.optimizers import adam, adam_slots

@@ -5,7 +5,10 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.hyperparameters import (
+from baselines_tf2.common.experience.epochs import minibatch_order
+from baselines_tf2.common.experience.returns import explained_variance, standardize
+from baselines_tf2.common.experience.rollout import Rollout, RolloutGraph
+from baselines_tf2.common.models.hyperparameters import (
     Amount,
     Count,
     Flag,
@@ -16,16 +19,13 @@ from baselines_tf2.common.hyperparameters import (
     Whole,
     with_defaults,
 )
+from baselines_tf2.common.models.pooled_model import PooledBatchModel
+from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.common.networks.actor_critic import Outputs
-from baselines_tf2.common.pooled_model import PooledBatchModel
-from baselines_tf2.common.returns import explained_variance, standardize
-from baselines_tf2.common.rollout import Rollout, RolloutGraph
-from baselines_tf2.common.training_run import TrainingRun
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, Tensors, fused, repeat
 from baselines_tf2.engine.optimizers import adam, adam_slots
 from baselines_tf2.engine.state import TrainingState
-from baselines_tf2.ppo2.epochs import minibatch_order
 from baselines_tf2.trpo_mpi.trust_region import line_search, natural_step
 
 _MEASURES = ("optimgain", "meankl", "entloss", "surrgain", "entropy")

@@ -1,4 +1,4 @@
-"""Load a model that Stable Baselines 2.10.2 trained with 8 envs, train it on with 3, and save it."""
+"""Load a model that Stable Baselines 2.10.2 trained with 8 envs, train it on with 6, and save it."""
 
 import sys
 from pathlib import Path
@@ -15,7 +15,7 @@ def report(label, model):
 
 model = PPO2.load(Path(__file__).with_name("trained_in_2019.zip"))
 report("Score before", model)
-model.set_env(make_vec_env("CartPole-v1", n_envs=3, seed=0))
+model.set_env(make_vec_env("CartPole-v1", n_envs=6, seed=0))
 model.learn(50_000, reset_num_timesteps=False, progress_bar=True)
 report("Score after", model)
 

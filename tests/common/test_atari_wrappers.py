@@ -6,7 +6,7 @@ from baselines_tf2.bench import Monitor
 from baselines_tf2.common import atari_wrappers as atari
 from baselines_tf2.common import cmd_util
 from baselines_tf2.common.env_api import make_env
-from baselines_tf2.common.env_layers import old_step
+from baselines_tf2.common.envs.env_layers import old_step
 from tests.common.toy_envs import COUNTERS
 
 GAME = "BreakoutNoFrameskip-v4"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from baselines_tf2.common.gradient_steps import Cadence
+from baselines_tf2.common.models.gradient_steps import Cadence
 
 
 def updates(value, rounds):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from baselines_tf2.common.spaces import check_spaces, to_gymnasium
+from baselines_tf2.common.envs.spaces import check_spaces, to_gymnasium
 from tests.common.toy_envs import old_space
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from baselines_tf2.common.callbacks import BaseCallback
-from baselines_tf2.common.rollout import RolloutGraph
+from baselines_tf2.common.experience.epochs import run_epochs
+from baselines_tf2.common.experience.rollout import RolloutGraph
 from baselines_tf2.common.vec_env import DummyVecEnv, VecNormalize
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import CompiledFunction
 from baselines_tf2.engine.state import NonFiniteError
-from baselines_tf2.ppo2.epochs import run_epochs
 from tests.on_policy.toys import ALGORITHMS, Corridor, corridors, same_weights, small_model
 
 GAMMA, LAM = 0.9, 0.8

@@ -6,8 +6,8 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.actor import Actor
 from baselines_tf2.common.graph_mode.probing import fetching
+from baselines_tf2.common.networks.actor import Actor
 from baselines_tf2.common.policy_graphs import overridden
 from baselines_tf2.engine.backend import tf
 

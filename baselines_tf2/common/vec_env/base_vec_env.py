@@ -13,8 +13,8 @@ import cloudpickle
 import gymnasium
 import numpy as np
 
-from baselines_tf2.common.env_rendering import show_image
-from baselines_tf2.common.spaces import to_gymnasium
+from baselines_tf2.common.envs.env_rendering import show_image
+from baselines_tf2.common.envs.spaces import to_gymnasium
 from baselines_tf2.common.tile_images import tile_images
 from baselines_tf2.common.vec_env.errors import AlreadySteppingError as AlreadySteppingError
 from baselines_tf2.common.vec_env.errors import NotSteppingError as NotSteppingError

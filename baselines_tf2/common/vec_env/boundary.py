@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium
 
 from baselines_tf2.common.env_api import make_env
-from baselines_tf2.common.env_layers import is_env
-from baselines_tf2.common.spaces import to_gymnasium
+from baselines_tf2.common.envs.env_layers import is_env
+from baselines_tf2.common.envs.spaces import to_gymnasium
 from baselines_tf2.common.vec_env.base_vec_env import VecEnv
 from baselines_tf2.common.vec_env.dummy_vec_env import DummyVecEnv
 from baselines_tf2.common.vec_env.gymnasium_vec_env import GymnasiumVecEnv

@@ -12,7 +12,7 @@ from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorObservationWrapper
 from gymnasium.wrappers.vector import NormalizeObservation, NormalizeReward
 
-from baselines_tf2.common.env_layers import layers
+from baselines_tf2.common.envs.env_layers import layers
 from baselines_tf2.common.vec_env.util import map_arrays
 
 # These reset all members whatever the mask. The named arrays hold their state, with members on the last axis.

@@ -7,7 +7,7 @@ from typing import Any, Optional
 import numpy as np
 from gymnasium import spaces
 
-from baselines_tf2.common.env_layers import (
+from baselines_tf2.common.envs.env_layers import (
     TRUNCATED,
     Resetter,
     as_float,
@@ -18,9 +18,9 @@ from baselines_tf2.common.env_layers import (
     set_attribute,
     split_reset,
 )
-from baselines_tf2.common.env_rendering import render_env
-from baselines_tf2.common.env_wrappers import bridge_wrappers
-from baselines_tf2.common.spaces import layout, to_gymnasium
+from baselines_tf2.common.envs.env_rendering import render_env
+from baselines_tf2.common.envs.env_wrappers import bridge_wrappers
+from baselines_tf2.common.envs.spaces import layout, to_gymnasium
 from baselines_tf2.common.vec_env.base_vec_env import TERMINAL, Indices, VecEnv, choose_seed
 from baselines_tf2.common.vec_env.util import copy_info, stack_observations, take
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Optional
 import numpy as np
 from gymnasium import spaces
 
-from baselines_tf2.common.env_layers import TRUNCATED
-from baselines_tf2.common.spaces import to_gymnasium
+from baselines_tf2.common.envs.env_layers import TRUNCATED
+from baselines_tf2.common.envs.spaces import to_gymnasium
 
 TERMINAL = "terminal_observation"
 _IMMUTABLE = frozenset({bool, int, float, str, bytes, type(None), np.bool_, np.int32, np.int64, np.float32, np.float64})

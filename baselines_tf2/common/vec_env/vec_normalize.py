@@ -9,8 +9,8 @@ from typing import Any, Optional, Union
 import numpy as np
 
 from baselines_tf2 import storage
+from baselines_tf2.common.envs.spaces import check_spaces
 from baselines_tf2.common.running_mean_std import RunningMeanStd
-from baselines_tf2.common.spaces import check_spaces
 from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnvWrapper, vec_layers, wrappable
 
 PathLike = Union[str, os.PathLike]

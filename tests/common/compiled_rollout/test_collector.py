@@ -13,9 +13,9 @@ from baselines_tf2 import PPO2
 from baselines_tf2.batched import TensorVecEnv, make_batched_env
 from baselines_tf2.common import make_vec_env
 from baselines_tf2.common.callbacks import BaseCallback, CheckpointCallback, as_callback
-from baselines_tf2.common.compiled_rollout.obstacles import obstacle
+from baselines_tf2.common.experience.compiled_rollout.obstacles import obstacle
+from baselines_tf2.common.models.training_run import Budget, TrainingRun
 from baselines_tf2.common.policies import MlpPolicy
-from baselines_tf2.common.training_run import Budget, TrainingRun
 from baselines_tf2.common.vec_env import VecCheckNan, VecFrameStack, VecNormalize, position
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.state import NonFiniteError

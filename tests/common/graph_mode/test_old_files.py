@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import baselines_tf2
-from baselines_tf2.common.keras_names import match_old_names
+from baselines_tf2.common.models.keras_names import match_old_names
 from tests.common.graph_mode import old_policies  # noqa: F401  (load finds the classes among the imported modules)
 
 FILES = Path(__file__).with_name("files")

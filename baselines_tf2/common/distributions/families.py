@@ -1,0 +1,145 @@
+"""For each kind of action space: its distribution, the width of the policy's head, and the noise to sample with."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from baselines_tf2.common.distributions.batches import (
+    BernoulliProbabilityDistribution,
+    CategoricalProbabilityDistribution,
+    DiagGaussianProbabilityDistribution,
+    MultiCategoricalProbabilityDistribution,
+    ProbabilityDistribution,
+)
+from baselines_tf2.common.envs.spaces import to_gymnasium
+from baselines_tf2.common.tf_layers import linear
+from baselines_tf2.engine.backend import tf
+
+
+class ProbabilityDistributionType:
+    """The family of distributions that goes with an action space. ``size`` is the width of the policy's head."""
+
+    size: int
+
+    def probability_distribution_class(self) -> type[ProbabilityDistribution]:
+        raise NotImplementedError
+
+    def param_shape(self) -> list[int]:
+        """The shape of one distribution's flat parameters."""
+        return [self.size]
+
+    def sample_shape(self) -> list[int]:
+        """The shape of one action."""
+        return [self.size]
+
+    def sample_dtype(self) -> tf.DType:
+        return tf.float32
+
+    def noise(self, generator: np.random.RandomState, batch_shape: tuple[int, ...]) -> np.ndarray:
+        """``[*batch_shape, size]``, for ``sample_with``."""
+        raise NotImplementedError
+
+    def proba_distribution_from_flat(self, flat: tf.Tensor) -> ProbabilityDistribution:
+        return self.probability_distribution_class()(flat)  # pytype: disable=wrong-arg-count
+
+    def proba_distribution_from_latent(
+        self, pi_latent_vector: tf.Tensor, vf_latent_vector: tf.Tensor, init_scale: float = 1.0, init_bias: float = 0.0
+    ) -> tuple[ProbabilityDistribution, tf.Tensor, tf.Tensor]:
+        """Add the heads of a graph-style policy.
+
+        :return: the distribution, the output of the ``pi`` head, and that of the ``q`` head.
+        """
+        head = linear(pi_latent_vector, "pi", self.size, init_scale=init_scale, init_bias=init_bias)
+        distribution = self._from_graph_head(head)
+        return distribution, head, linear(vf_latent_vector, "q", self.size, init_scale=init_scale, init_bias=init_bias)
+
+    def _from_graph_head(self, head: tf.Tensor) -> ProbabilityDistribution:
+        return self.proba_distribution_from_flat(head)
+
+
+class CategoricalProbabilityDistributionType(ProbabilityDistributionType):
+    """For ``Discrete(n_cat)``."""
+
+    def __init__(self, n_cat: int) -> None:
+        self.size = self.n_cat = int(n_cat)
+
+    def probability_distribution_class(self) -> type[ProbabilityDistribution]:
+        return CategoricalProbabilityDistribution
+
+    def sample_shape(self) -> list[int]:
+        return []
+
+    def sample_dtype(self) -> tf.DType:
+        return tf.int64
+
+    def noise(self, generator: np.random.RandomState, batch_shape: tuple[int, ...]) -> np.ndarray:
+        return generator.gumbel(size=(*batch_shape, self.size)).astype(np.float32)
+
+
+class MultiCategoricalProbabilityDistributionType(CategoricalProbabilityDistributionType):
+    """For ``MultiDiscrete(n_vec)``."""
+
+    def __init__(self, n_vec: np.ndarray) -> None:
+        self.n_vec = np.asarray(n_vec, np.int32)
+        super().__init__(int(self.n_vec.sum()))
+
+    def probability_distribution_class(self) -> type[ProbabilityDistribution]:
+        return MultiCategoricalProbabilityDistribution
+
+    def sample_shape(self) -> list[int]:
+        return [len(self.n_vec)]
+
+    def proba_distribution_from_flat(self, flat: tf.Tensor) -> ProbabilityDistribution:
+        return MultiCategoricalProbabilityDistribution(self.n_vec, flat)
+
+
+class DiagGaussianProbabilityDistributionType(ProbabilityDistributionType):
+    """For a ``Box`` of ``size`` numbers. The log standard deviation is a weight of its own, not a network's output."""
+
+    def __init__(self, size: int) -> None:
+        self.size = int(size)
+
+    def probability_distribution_class(self) -> type[ProbabilityDistribution]:
+        return DiagGaussianProbabilityDistribution
+
+    def param_shape(self) -> list[int]:
+        return [2 * self.size]
+
+    def noise(self, generator: np.random.RandomState, batch_shape: tuple[int, ...]) -> np.ndarray:
+        return generator.standard_normal((*batch_shape, self.size)).astype(np.float32)
+
+    def _from_graph_head(self, head: tf.Tensor) -> ProbabilityDistribution:
+        logstd = tf.compat.v1.get_variable("pi/logstd", [1, self.size], initializer=tf.zeros_initializer())
+        return DiagGaussianProbabilityDistribution(head, tf.convert_to_tensor(logstd))
+
+
+class BernoulliProbabilityDistributionType(ProbabilityDistributionType):
+    """For ``MultiBinary(size)``."""
+
+    def __init__(self, size: int) -> None:
+        self.size = int(size)
+
+    def probability_distribution_class(self) -> type[ProbabilityDistribution]:
+        return BernoulliProbabilityDistribution
+
+    def noise(self, generator: np.random.RandomState, batch_shape: tuple[int, ...]) -> np.ndarray:
+        return generator.logistic(size=(*batch_shape, self.size)).astype(np.float32)
+
+
+def make_proba_dist_type(ac_space: Any) -> ProbabilityDistributionType:
+    """The family of distributions over an action space."""
+    space = to_gymnasium(ac_space)
+    if isinstance(space, spaces.Discrete):
+        return CategoricalProbabilityDistributionType(space.n)
+    if not isinstance(space, (spaces.Box, spaces.MultiDiscrete, spaces.MultiBinary)):
+        raise NotImplementedError(
+            f"Actions must be Box, Discrete, MultiDiscrete or MultiBinary, not {space}. "
+            "Wrap the environment so that it takes one of these."
+        )
+    if len(space.shape) != 1:
+        raise ValueError(f"Actions must be vectors, but {space} has shape {space.shape}. Flatten them in a wrapper.")
+    if isinstance(space, spaces.MultiDiscrete):
+        return MultiCategoricalProbabilityDistributionType(space.nvec)
+    family = DiagGaussianProbabilityDistributionType
+    return (family if isinstance(space, spaces.Box) else BernoulliProbabilityDistributionType)(space.shape[0])

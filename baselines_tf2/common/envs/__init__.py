@@ -1,0 +1,1 @@
+"""One environment and its spaces, in either API."""

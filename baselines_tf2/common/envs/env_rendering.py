@@ -1,0 +1,65 @@
+"""``render(mode)`` for environments of both APIs."""
+
+from typing import Any, Optional
+
+import gymnasium
+import numpy as np
+
+from baselines_tf2._extras import require
+from baselines_tf2.common.envs.env_layers import innermost, layers, parameter_names
+
+
+def render_env(env: Any, mode: Optional[str] = None, **kwargs: Any) -> Any:
+    """Render in a mode chosen now, although gymnasium wants it chosen at construction.
+
+    :param mode: None and ``"human"`` both mean the ``render_mode`` given at construction, if there was one.
+    """
+    env = next(layer for layer in layers(env) if getattr(type(layer), "render", None) is not gymnasium.Wrapper.render)
+    base = innermost(env)
+    built_with = getattr(base, "render_mode", None)
+    if _takes_mode(env):
+        return env.render(mode=mode or built_with or "human", **kwargs)
+    if built_with is not None and mode in (None, "human", built_with):
+        return env.render(**kwargs)
+    if mode not in (None, "human"):
+        return _render_as(env, mode, kwargs)
+    # Gymnasium's envs cannot change between a window and an off-screen surface, so they never get a window.
+    modes = getattr(base, "metadata", {}).get("render_modes", ())
+    if "ansi" in modes:
+        print(_render_as(env, "ansi", kwargs))
+    elif "rgb_array" in modes:
+        show_image(_render_as(env, "rgb_array", kwargs))
+    else:
+        return _render_as(env, "human", kwargs)
+    return None
+
+
+def show_image(image: np.ndarray) -> None:
+    """Draw a ``[height, width, 3]`` image in this process's window."""
+    pygame = require("pygame", "pygame-ce", "Showing an environment in a window")
+    pygame.display.init()
+    picture = pygame.surfarray.make_surface(np.swapaxes(image, 0, 1))
+    window = pygame.display.get_surface()
+    if window is None or window.get_size() != picture.get_size():
+        window = pygame.display.set_mode(picture.get_size())
+    window.blit(picture, (0, 0))
+    pygame.event.pump()
+    pygame.display.flip()
+
+
+def _takes_mode(env: Any) -> bool:
+    for layer in layers(env):
+        names = parameter_names(layer.render)
+        if "mode" in names or "**" not in names:
+            return "mode" in names
+    return True
+
+
+def _render_as(env: Any, mode: str, kwargs: dict[str, Any]) -> Any:
+    base = innermost(env)
+    before = getattr(base, "render_mode", None)
+    base.render_mode = mode
+    try:
+        return env.render(**kwargs)
+    finally:
+        base.render_mode = before

@@ -1,0 +1,1 @@
+"""From steps in an environment to the batches of an update."""

@@ -1,0 +1,117 @@
+"""Steps an env for an off-policy algorithm, and turns each step into transitions."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Optional
+
+import numpy as np
+
+from baselines_tf2.common.experience.episodes import WINDOW, EpisodeTracker
+from baselines_tf2.common.experience.stepper import Stepper, require_finite
+from baselines_tf2.common.math_util import safe_mean
+from baselines_tf2.common.vec_env import VecEnv, terminal_observation
+from baselines_tf2.common.vec_env.base_vec_env import TERMINAL
+
+
+class Outcome(NamedTuple):
+    """Observations, rewards and next observations, a row for each env. Those of a last step are the terminal ones."""
+
+    observations: np.ndarray
+    rewards: np.ndarray
+    following: np.ndarray
+
+
+class Step(NamedTuple):
+    """One step of every env."""
+
+    seen: Outcome  # as the policy sees it
+    raw: Outcome  # before VecNormalize, as the replay buffer keeps it
+    dones: np.ndarray
+    infos: Sequence[dict[str, Any]]
+    ended: Sequence[int]
+
+
+class Collector:
+    """Owns the latest observations, and the returns and successes of one ``learn`` call's episodes.
+
+    :param dtype: the observations' type in the network.
+    """
+
+    def __init__(self, env: VecEnv, episodes: EpisodeTracker, dtype: np.dtype) -> None:
+        self._stepper, self._dtype = Stepper(env, episodes), dtype
+        normalizer = self._stepper.normalizer
+        stacked = normalizer is not None and normalizer.observation_space.shape != env.observation_space.shape
+        #: The VecNormalize that sampled transitions go through. Under a frame stack they are stored as they were seen.
+        self.normalizer = None if stacked else normalizer
+        self.observations = self._raw = np.zeros(0)
+        #: The running episodes' returns and lengths.
+        self.returns, self.lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
+        #: Those of the finished episodes. The returns end with that of the first env's running one.
+        self.episode_rewards, self.episode_lengths = [0.0], []
+        self.successes: list[float] = []
+
+    @property
+    def n_episodes(self) -> int:
+        """How many episodes have ended in this call."""
+        return len(self.episode_lengths)
+
+    def mean_return(self) -> float:
+        """Over the latest 100 episodes of this call."""
+        return safe_mean(self.episode_rewards[-WINDOW - 1 : -1])
+
+    def success_rate(self) -> dict[str, float]:
+        """The logger's entry, if the env reports ``is_success``."""
+        return {"success rate": safe_mean(self.successes[-WINDOW:])} if self.successes else {}
+
+    def take_up(self, restart: bool) -> bool:
+        """Get ready for a ``learn`` call, and return whether that took a reset, which ``restart`` asks for."""
+        was_reset = self._stepper.take_up() or (restart and self._stepper.take_up())
+        if was_reset:
+            self.returns[:] = self.lengths[:] = 0
+            self._observe()
+        self.episode_rewards, self.episode_lengths, self.successes = [float(self.returns[0])], [], []
+        return was_reset
+
+    def put_down(self) -> None:
+        """Let the next call go on with the running episodes."""
+        self._stepper.put_down()
+
+    def step(self, actions: np.ndarray, writer: Optional[Any], timestep: int) -> Step:
+        """Play actions in the env's units. :meth:`count` must follow."""
+        before, raw_before = self.observations, self._raw
+        rewards, dones, infos, ended = self._stepper.step(actions, writer, timestep)
+        self._observe()
+        env, normalizer = self._stepper.env, self.normalizer
+        seen = raw = Outcome(before, rewards, self._finished(self.observations, env, infos, ended))
+        if normalizer is not None:
+            raw = Outcome(raw_before, normalizer.old_rews, self._finished(self._raw, normalizer.venv, infos, ended))
+        return Step(seen, raw, dones, infos, ended)
+
+    def count(self, step: Step) -> None:
+        """Add a step to the episodes' statistics."""
+        self.returns += step.raw.rewards
+        self.lengths += 1
+        for index in step.ended:
+            self.episode_rewards.insert(-1, float(self.returns[index]))
+            self.episode_lengths.append(int(self.lengths[index]))
+            self.returns[index] = self.lengths[index] = 0
+            if step.infos[index].get("is_success") is not None:
+                self.successes.append(float(np.mean(step.infos[index]["is_success"])))
+            self._stepper.episodes.fresh.clear()
+        self.episode_rewards[-1] = self.returns.item(0)
+
+    def _observe(self) -> None:
+        self.observations = self._raw = np.array(self._stepper.observations, self._dtype)
+        if self.normalizer is not None:
+            self._raw = np.array(self.normalizer.old_obs, self._dtype)
+
+    @staticmethod
+    def _finished(observations: np.ndarray, env: VecEnv, infos: Sequence[dict], ended: Sequence[int]) -> np.ndarray:
+        """The observations, with the last of each ended episode in place of the first of the next."""
+        if not ended:
+            return observations
+        observations = observations.copy()
+        for index in ended:
+            if TERMINAL in infos[index]:  # a user's own VecEnv may not report it
+                observations[index] = terminal_observation(env, infos[index])
+        require_finite("terminal observation", observations)
+        return observations

@@ -1,0 +1,65 @@
+"""The step of a VecNormalize, in a graph. As in the wrapper, statistics are float64."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baselines_tf2.common.experience.compiled_rollout.protocol import GraphStep
+from baselines_tf2.common.running_mean_std import RunningMeanStd
+from baselines_tf2.common.vec_env import VecNormalize
+from baselines_tf2.engine.backend import tf
+
+
+class Normalization(NamedTuple):
+    """A VecNormalize's numbers, under its own names. Statistics are a mean, a variance and a count."""
+
+    obs_rms: tuple[Any, Any, Any]
+    ret_rms: tuple[Any, Any, Any]
+    ret: Any
+    clip_obs: Any
+    clip_reward: Any
+    gamma: Any
+    epsilon: Any
+
+
+def read_normalization(wrapper: VecNormalize) -> Normalization:
+    """The wrapper's current numbers."""
+    statistics = [tuple(map(np.float64, (x.mean, x.var, x.count))) for x in (wrapper.obs_rms, wrapper.ret_rms)]
+    return Normalization(*statistics, *(np.float64(getattr(wrapper, name)) for name in Normalization._fields[2:]))
+
+
+def write_normalization(wrapper: VecNormalize, numbers: Normalization, step: GraphStep) -> None:
+    """Leave the wrapper as its own steps would have, the last of which was ``step``. All values are arrays."""
+    for statistics, (mean, var, count) in ((wrapper.obs_rms, numbers.obs_rms), (wrapper.ret_rms, numbers.ret_rms)):
+        statistics.mean, statistics.var, statistics.count = mean, var, float(count)
+    wrapper.ret, wrapper.old_obs, wrapper.old_rews = numbers.ret, step.observations, step.rewards
+
+
+def normalize_step(wrapper: VecNormalize, numbers: Normalization, step: GraphStep) -> tuple[Normalization, GraphStep]:
+    """The new numbers, and the step as the policy sees it. Only the wrapper's three switches are read."""
+    rewards = tf.cast(step.rewards, tf.float64)
+    if wrapper.training:
+        ret = numbers.ret * numbers.gamma + rewards
+        obs_rms = _updated(numbers.obs_rms, tf.cast(step.observations, tf.float64))
+        numbers = numbers._replace(ret=ret, obs_rms=obs_rms, ret_rms=_updated(numbers.ret_rms, ret))
+
+    def scaled(values: tf.Tensor, var: tf.Tensor, limit: tf.Tensor) -> tf.Tensor:
+        return tf.clip_by_value(values / tf.sqrt(var + numbers.epsilon), -limit, limit)
+
+    def standardized(raw: tf.Tensor) -> tf.Tensor:
+        mean, var, _ = numbers.obs_rms
+        return scaled(tf.cast(raw, tf.float64) - mean, var, numbers.clip_obs)
+
+    if wrapper.norm_obs:
+        final = standardized(step.final_observations)
+        step = step._replace(observations=standardized(step.observations), final_observations=final)
+    if wrapper.norm_reward:
+        step = step._replace(rewards=tf.cast(scaled(rewards, numbers.ret_rms[1], numbers.clip_reward), tf.float32))
+    return numbers._replace(ret=tf.where(step.dones, tf.zeros_like(numbers.ret), numbers.ret)), step
+
+
+def _updated(moments: tuple[Any, Any, Any], rows: tf.Tensor) -> tuple[Any, Any, Any]:
+    statistics = RunningMeanStd()
+    statistics.mean, statistics.var, statistics.count = moments
+    statistics.update_from_moments(*tf.nn.moments(rows, [0]), rows.shape[0])
+    return statistics.mean, statistics.var, statistics.count

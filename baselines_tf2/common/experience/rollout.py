@@ -1,0 +1,125 @@
+"""A stretch of experience: as arrays, and as the tensors from which an update estimates returns."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Optional
+
+import numpy as np
+
+from baselines_tf2.common.experience.returns import generalized_advantages
+from baselines_tf2.common.networks.actor_critic import ActorCriticNetwork, Outputs
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Tensors
+
+
+@dataclasses.dataclass
+class Rollout:
+    """``time`` steps of ``envs`` environments."""
+
+    observations: np.ndarray  # [time + 1, envs, ...]; the last is the one to bootstrap from
+    starts: np.ndarray  # [time + 1, envs]; 1 where the observation is the first of an episode
+    actions: np.ndarray  # [time, envs, ...], unclipped
+    rewards: np.ndarray  # [time, envs]
+    state: Optional[np.ndarray] = None  # [envs, ...], the recurrent state before the first step
+    # [time, envs], if acting gave them at no cost. Otherwise the update computes them.
+    values: Optional[np.ndarray] = None
+    log_probs: Optional[np.ndarray] = None
+    # With bootstrap_truncated: 1 where a time limit ended the episode, and there its last observation.
+    truncated: Optional[np.ndarray] = None  # [time, envs]
+    final_observations: Optional[np.ndarray] = None  # [time, envs, ...]
+
+    def inputs(self) -> dict[str, np.ndarray]:
+        """The arrays that it has, as the inputs of an update."""
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+
+def join_axes(tensor: tf.Tensor) -> tf.Tensor:
+    """From ``[time, envs, ...]`` to ``[time * envs, ...]``."""
+    return tf.reshape(tensor, [tensor.shape[0] * tensor.shape[1], *tensor.shape[2:]])
+
+
+def critic_values(outputs: Outputs) -> tf.Tensor:
+    """The value head's estimates."""
+    return outputs.values
+
+
+class RolloutGraph:
+    """A :class:`Rollout` inside an update, with the network that evaluates it."""
+
+    def __init__(self, network: ActorCriticNetwork, inputs: Tensors) -> None:
+        self.network = network
+        self._inputs = inputs
+        self.n_steps, self.n_envs = inputs["rewards"].shape
+        self.rewards = inputs["rewards"]
+        self.actions = join_axes(inputs["actions"])
+        #: [time, envs]; 0 where the step ended its episode.
+        self.continues = 1.0 - inputs["starts"][1:]
+
+    def unflatten(self, tensor: tf.Tensor) -> tf.Tensor:
+        """From ``[time * envs, ...]`` to ``[time, envs, ...]``."""
+        return tf.reshape(tensor, [self.n_steps, self.n_envs, *tensor.shape[1:]])
+
+    def evaluate(self, weights: Mapping[str, tf.Tensor], unroll: bool = False) -> Outputs:
+        """The network's outputs for every step."""
+        observations, starts = join_axes(self._inputs["observations"][:-1]), self._inputs["starts"][:-1]
+        return self.network(weights, observations, self._inputs.get("state"), starts, unroll=unroll)
+
+    def evaluate_last(self, weights: Mapping[str, tf.Tensor], states: Optional[tf.Tensor]) -> Outputs:
+        """The outputs for the observations after the last step, given the ``states`` from :meth:`evaluate`."""
+        memory = () if states is None else (states[-1], self._inputs["starts"][-1:])
+        return self.network(weights, self._inputs["observations"][-1], *memory)
+
+    def evaluate_part(self, weights: Mapping[str, tf.Tensor], chosen: tf.Tensor) -> tuple[Outputs, tf.Tensor]:
+        """The outputs for a minibatch, and which of the time-major rows it consists of.
+
+        :param chosen: envs if the network is recurrent, or else rows, numbered env by env as Stable Baselines did.
+        """
+        if "state" in self._inputs:
+            rows = tf.reshape(tf.range(self.n_steps)[:, None] * self.n_envs + chosen, [-1])
+            memory = tf.gather(self._inputs["state"], chosen), tf.gather(self._inputs["starts"][:-1], chosen, axis=1)
+        else:
+            rows, memory = self.rows(chosen), ()
+        return self.network(weights, tf.gather(join_axes(self._inputs["observations"]), rows), *memory), rows
+
+    def rows(self, env_major: tf.Tensor) -> tf.Tensor:
+        """The time-major numbers of rows that are numbered env by env."""
+        return env_major if self.n_envs == 1 else env_major % self.n_steps * self.n_envs + env_major // self.n_steps
+
+    def as_acted(self, weights: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor, Optional[tf.Tensor]]:
+        """The values and log-probabilities, ``[time * envs]``, and the states, under the weights that acted."""
+        if "values" in self._inputs:
+            return join_axes(self._inputs["values"]), join_axes(self._inputs["log_probs"]), None
+        outputs = self.evaluate(weights)
+        return outputs.values, outputs.distribution.logp(self.actions), outputs.states
+
+    def next_values(
+        self,
+        weights: Mapping[str, tf.Tensor],
+        values: tf.Tensor,
+        states: Optional[tf.Tensor],
+        value_of: Callable[[Outputs], tf.Tensor] = critic_values,
+    ) -> tf.Tensor:
+        """``[time, envs]``: the value of what follows each step, which is 0 at the true end of an episode.
+
+        :param values: ``[time * envs]``, and ``states``, from an evaluation of the steps with these weights.
+        """
+        last = value_of(self.evaluate_last(weights, states))
+        following = tf.concat([self.unflatten(values)[1:], last[None]], axis=0) * self.continues
+        if "truncated" in self._inputs:
+            memory = () if states is None else (join_axes(states), tf.zeros([1, self.n_steps * self.n_envs]))
+            final = value_of(self.network(weights, join_axes(self._inputs["final_observations"]), *memory))
+            following += self.unflatten(final) * self._inputs["truncated"]
+        return tf.stop_gradient(following)
+
+    def advantages(
+        self,
+        weights: Mapping[str, tf.Tensor],
+        values: tf.Tensor,
+        states: Optional[tf.Tensor],
+        gamma: tf.Tensor,
+        lam: tf.Tensor,
+    ) -> tf.Tensor:
+        """``[time * envs]``, by GAE. Adding ``values`` gives the returns, which are n-step returns if ``lam`` is 1."""
+        following = self.next_values(weights, values, states)
+        estimates = generalized_advantages(self.rewards, self.unflatten(values), following, self.continues, gamma, lam)
+        return tf.stop_gradient(join_axes(estimates))

@@ -1,0 +1,1 @@
+"""The algorithms' base classes, and what these need for ``learn``, ``save`` and ``load``."""

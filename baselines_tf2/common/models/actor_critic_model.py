@@ -1,0 +1,92 @@
+"""What an on-policy model answers without training: actions, their probabilities, and values."""
+
+from collections.abc import Callable
+from typing import Any, Optional
+
+import numpy as np
+
+from baselines_tf2.common.models.base_model import BaseRLModel
+from baselines_tf2.common.policies import ActorCriticPolicy
+
+
+class ActorCriticModel(BaseRLModel):
+    """A model whose policy is an ``ActorCriticPolicy``."""
+
+    _to_env: Callable[[np.ndarray], np.ndarray]
+
+    def predict(
+        self, observation: Any, state: Optional[Any] = None, mask: Optional[Any] = None, deterministic: bool = False
+    ) -> tuple[Any, Optional[np.ndarray]]:
+        """Choose an action for one observation, or one for each of a batch of any size.
+
+        :param state: for a recurrent policy, what the last call returned; None at first.
+        :param mask: for a recurrent policy, whether each observation starts an episode.
+        :param deterministic: take the most likely action, not a sample.
+        :return: the action, within the space's bounds, and the next state, which is None unless recurrent.
+        """
+        policy = self.act_model
+        batch, batched = self._as_batch(observation)
+        actor = policy.actor
+        actions, *states = actor.act(*actor.inputs(batch, state, mask), policy.noise(len(batch), deterministic))
+        actions = self._to_env(actions)
+        return actions if batched else actions[0], states[0] if states else None
+
+    def action_probability(
+        self,
+        observation: Any,
+        state: Optional[Any] = None,
+        mask: Optional[Any] = None,
+        actions: Optional[Any] = None,
+        logp: bool = False,
+    ) -> Any:
+        """Describe the action distribution at one observation or at each of a batch.
+
+        :param actions: one for each observation. Their probabilities, or densities, are returned as a column.
+        :param logp: with ``actions``, return logarithms.
+        :return: without ``actions``: the probabilities; a list of them for MultiDiscrete; ``[mean, std]`` for a Box.
+        """
+        policy = self.act_model
+        batch, batched = self._as_batch(observation)
+        inputs = policy.actor.inputs(batch, state, mask)
+        if actions is None:
+            parts = policy.actor.probabilities(*inputs)
+        else:
+            shape = (len(batch), *policy.pdtype.sample_shape())
+            if np.size(actions) != np.prod(shape):
+                raise ValueError(
+                    f"Expected one action for each observation, of shape {shape}, not {np.shape(actions)}."
+                )
+            taken = np.reshape(actions, shape) - getattr(self.action_space, "start", 0)
+            choices = getattr(policy.pdtype, "n_vec", getattr(policy.pdtype, "n_cat", None))
+            if choices is not None and np.any((taken < 0) | (taken >= choices)):
+                raise ValueError(f"The actions must be in {self.action_space}, but they are {actions!r:.200}.")
+            (log_probs,) = policy.actor.log_probs(*inputs, taken.astype(policy.pdtype.sample_dtype().as_numpy_dtype))
+            parts = [(log_probs if logp else np.exp(log_probs))[:, None]]
+        parts = [part if batched else part[0] for part in parts]
+        return parts if len(parts) > 1 else parts[0]
+
+    # The old names of the policy and of its methods
+
+    @property
+    def act_model(self) -> ActorCriticPolicy:
+        """The policy object. One serves for acting and for training, under each of the old names."""
+        return self._built_policy
+
+    step_model = train_model = policy_pi = act_model
+
+    @property
+    def initial_state(self) -> Optional[np.ndarray]:
+        """A recurrent policy's state at the start of an episode, with a row for each env."""
+        return self.act_model.initial_state
+
+    def step(self, *args: Any, **kwargs: Any) -> Any:
+        """See :meth:`ActorCriticPolicy.step`."""
+        return self.act_model.step(*args, **kwargs)
+
+    def proba_step(self, *args: Any, **kwargs: Any) -> Any:
+        """See :meth:`ActorCriticPolicy.proba_step`."""
+        return self.act_model.proba_step(*args, **kwargs)
+
+    def value(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        """See :meth:`ActorCriticPolicy.value`."""
+        return self.act_model.value(*args, **kwargs)

@@ -1,0 +1,86 @@
+"""A model's part of saving and loading: which of its values go into a file, and how it is rebuilt from them."""
+
+import difflib
+import os
+import types
+import warnings
+from collections.abc import Mapping
+from typing import Any, Optional
+
+from baselines_tf2.common.models import hyperparameters
+from baselines_tf2.common.saving import StoredModel
+
+TRUST_VARIABLE = "BASELINES_TF2_TRUST_MODELS"
+# Saved beside the hyperparameters.
+_DIMENSIONS = ("observation_space", "action_space", "n_envs")
+
+
+class constructor_method:
+    """A class method that returns a new model, and warns those who call it on a model to change that one."""
+
+    def __init__(self, function: Any) -> None:
+        self.__func__ = function
+
+    def __get__(self, instance: Optional[Any], owner: Optional[type] = None) -> Any:
+        method = types.MethodType(self.__func__, owner or type(instance))
+        if instance is None:
+            return method
+
+        def warn_and_call(*args: Any, **kwargs: Any) -> Any:
+            warnings.warn(
+                f"load returns a new model and leaves this one as it is. Write model = {type(instance).__name__}"
+                ".load(path), or change this one's weights with model.load_parameters(path).",
+                stacklevel=2,
+            )
+            return method(*args, **kwargs)
+
+        return warn_and_call
+
+
+def default_safe_mode() -> bool:
+    """True, unless the launcher was told to trust model files."""
+    return os.environ.get(TRUST_VARIABLE) != "1"
+
+
+def settings_to_save(model: Any) -> dict[str, Any]:
+    """The hyperparameters, spaces and number of envs."""
+    values = {name: getattr(model, name) for name in (*hyperparameters.saved_names(type(model)), *_DIMENSIONS)}
+    return {name: float(x) if isinstance(x, hyperparameters.Constant) else x for name, x in values.items()}
+
+
+def stored_settings(algorithm: type, stored: StoredModel, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """What :func:`settings_to_save` saved, with the keyword arguments of ``load`` in place of the stored values."""
+    known = hyperparameters.accepted_names(algorithm) | {*_DIMENSIONS, "num_timesteps", "n_batch"}
+    for name in overrides.keys() - known:
+        guesses = difflib.get_close_matches(name, known, n=1)
+        hint = f"Did you mean {guesses[0]!r}?" if guesses else f"It takes: {', '.join(sorted(known))}."
+        raise ValueError(f"{algorithm.__name__}.load got the keyword {name!r}, which is no hyperparameter. {hint}")
+    wanted = {*hyperparameters.saved_names(algorithm), *_DIMENSIONS} - overrides.keys()
+    keys = stored.keys()
+    settings = {name: stored.get(name) for name in keys if name in wanted}
+    if "policy_kwargs" in overrides and "policy_kwargs" in keys and "policy" not in overrides:
+        _require_same_policy_kwargs(stored, overrides["policy_kwargs"])
+    return {**settings, **overrides}
+
+
+def _require_same_policy_kwargs(stored: StoredModel, given: Optional[Mapping[str, Any]]) -> None:
+    """Another activation would load without complaint and act differently."""
+    try:
+        saved = stored.get("policy_kwargs")
+    except ValueError:  # they hold custom code, which the caller is now supplying
+        return
+    if _comparable(saved or {}) != _comparable(given or {}):
+        raise ValueError(
+            f"The model was saved with policy_kwargs={saved}, but load got {given}. Leave the argument out, or replace "
+            "the stored ones on purpose with custom_objects={'policy_kwargs': ...}."
+        )
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _comparable(x) for key, x in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_comparable(x) for x in value]
+    if callable(value):
+        return getattr(value, "__name__", type(value).__name__)
+    return value.tolist() if hasattr(value, "tolist") else value
