@@ -58,7 +58,7 @@ class TrainingState:
             watched |= {f"new {name}": x for name, x in changed.items()}
             # A sum is several times quicker than a test of each entry, and overflows only after divergence.
             finite = [tf.math.is_finite(tf.reduce_sum(x)) for x in watched.values()]
-            return changed, {**outputs, ",".join(watched): tf.stack(finite or [True])}
+            return changed, {**outputs, ",".join(["finite", *watched]): tf.stack(finite or [True])}
 
         compiled = CompiledFunction(check, jit_compile, design)
 
@@ -66,7 +66,8 @@ class TrainingState:
             changed, outputs = compiled(self.tensors(), inputs, **static)
             checked, finite = outputs.popitem()
             if not finite.all():
-                faults = ", ".join(name for name, good in zip(checked.split(","), finite, strict=False) if not good)
+                names = checked.split(",")[1:]
+                faults = ", ".join(name for name, good in zip(names, finite, strict=True) if not good)
                 raise NonFiniteError(
                     f"the update gave non-finite values for: {faults}. "
                     "Lower the learning rate, or scale the observations and rewards with VecNormalize."

@@ -8,6 +8,7 @@ from baselines_tf2.engine.compiled import CompiledFunction, repeat
 from baselines_tf2.engine.dispatch import compiles
 from baselines_tf2.engine.inference import Inference
 from baselines_tf2.engine.optimizers import adam, adam_slots, clip_by_norm, rmsprop, rmsprop_slots
+from baselines_tf2.engine.state import NonFiniteError, TrainingState
 from baselines_tf2.engine.weights import Weights
 
 ROWS = np.random.RandomState(0).normal(0, 2, (5, 4)).astype(np.float32)
@@ -115,3 +116,12 @@ def test_an_unclear_compile_setting_is_refused(monkeypatch):
 
     with pytest.raises(ValueError, match="Set it to 0 or 1"):
         compiles.__wrapped__()
+
+
+def test_an_update_that_changes_nothing_reports_its_loss_and_refuses_nan():
+    state = TrainingState({"weights": weights()}, {})
+    measure = state.compile(lambda _, inputs: ({}, {"loss": inputs["x"]}), jit_compile=False)
+
+    assert measure({"x": 3.0}) == {"loss": 3.0}
+    with pytest.raises(NonFiniteError, match="for: loss\\."):
+        measure({"x": np.nan})
