@@ -10,7 +10,10 @@ from gymnasium import spaces
 from baselines_tf2.common.models.hyperparameters import whole
 from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnv, choose_seed
 from baselines_tf2.common.vec_env.errors import NotSteppingError
-from baselines_tf2.common.vec_env.util import Ends, LazyInfos, put
+from baselines_tf2.common.vec_env.infos import Ends, LazyInfos
+from baselines_tf2.common.vec_env.util import put
+
+_LIMIT = "max_episode_steps"
 
 
 class BatchedVecEnv(VecEnv):
@@ -32,8 +35,7 @@ class BatchedVecEnv(VecEnv):
     ) -> None:
         super().__init__(_count("n_envs", n_envs), observation_space, action_space)
         self.task, self.auto_reset = task, auto_reset
-        limit = max_episode_steps
-        self._time_limit = np.iinfo(np.int32).max if limit is None else _count("max_episode_steps", limit)
+        self.max_episode_steps = _checked_limit(max_episode_steps)
         self._state: Any = None
         self._shown: Any = None
         self._actions: Optional[np.ndarray] = None
@@ -41,6 +43,10 @@ class BatchedVecEnv(VecEnv):
         self._waiting = self._truncated = np.zeros(self.num_envs, bool)
         self.seed()
         self._compile()
+
+    @property
+    def _time_limit(self) -> int:
+        return self.max_episode_steps or np.iinfo(np.int32).max
 
     # What a framework supplies. A seed is two int32 numbers.
 
@@ -125,26 +131,54 @@ class BatchedVecEnv(VecEnv):
         return super().render(mode, range(min(self.num_envs, 16)) if indices is None else indices)
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
-        return [getattr(self.task, attr_name)] * len(self._get_indices(indices))
+        return [getattr(self if attr_name == _LIMIT else self.task, attr_name)] * len(self._get_indices(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        """Set an attribute of the task. The next step compiles it anew."""
+        """Set an attribute of the task, or ``max_episode_steps``. The next step compiles it anew."""
         self._need_all(indices, "set_attr")
-        setattr(self.task, attr_name, value)
+        if attr_name == _LIMIT:
+            self.max_episode_steps = _checked_limit(value)
+        else:
+            setattr(self.task, attr_name, value)
         self._compile()
 
     def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
-        """Call a method of the task, once. If it assigns to an attribute, the next step compiles the task anew."""
+        """Call a method of the task, once. If it changes an attribute, the next step compiles the task anew."""
         self._need_all(indices, "env_method")
-        before = dict(vars(self.task))
+        before = _snapshot(self.task)
         result = getattr(self.task, method_name)(*args, **kwargs)
-        if any(value is not before.get(name) for name, value in vars(self.task).items()):
+        if _snapshot(self.task) != before:
             self._compile()
         return [result] * self.num_envs
 
     def _need_all(self, indices: Indices, method: str) -> None:
         if len(set(self._get_indices(indices))) < self.num_envs:
             raise ValueError(f"The members share one task, so {method} applies to all of them. Leave out indices.")
+
+
+class _Same:
+    """Equal to another that holds the very same object."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __eq__(self, other: Any) -> bool:
+        return isinstance(other, _Same) and self._value is other._value
+
+
+def _snapshot(value: Any, depth: int = 4) -> Any:
+    """Differs from an earlier one if something in the value was assigned to, or an array in it was changed."""
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    parts = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    parts = dict(enumerate(value)) if isinstance(value, (list, tuple)) else parts
+    # A variable's caches come and go, and the graph reads its value anyway.
+    parts = {} if not depth or hasattr(value, "assign") else parts
+    return _Same(value), {name: _snapshot(part, depth - 1) for name, part in parts.items()}
+
+
+def _checked_limit(limit: Optional[int]) -> Optional[int]:
+    return None if limit is None else _count(_LIMIT, limit)
 
 
 def _seeds(generator: np.random.Generator, *shape: int) -> np.ndarray:

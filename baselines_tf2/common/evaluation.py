@@ -57,6 +57,8 @@ def evaluate_policy(
                 row = index if plain else slice(index, index + 1)
                 step = {
                     "obs": take(observations, row),
+                    "new_obs": take(observations, row),
+                    "i": len(episode_rewards),
                     "action": actions[row],
                     "reward": rewards[row],
                     "done": dones[row],

@@ -8,14 +8,16 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.callbacks import as_callback
+from baselines_tf2.common.experience.actions import action_converter
 from baselines_tf2.common.experience.compiled_rollout.collector import CompiledCollector
 from baselines_tf2.common.experience.rollout import Rollout
 from baselines_tf2.common.experience.rollout_view import RolloutView
 from baselines_tf2.common.experience.segments import traj_segment_generator
-from baselines_tf2.common.experience.stepper import Stepper, action_converter
+from baselines_tf2.common.experience.stepper import Stepper
 from baselines_tf2.common.models.training_run import Budget, LiveLocals, TrainingRun
 from baselines_tf2.common.vec_env import as_vec_env, terminal_observation
-from baselines_tf2.common.vec_env.util import TERMINAL, unread_ends
+from baselines_tf2.common.vec_env.infos import unread_ends
+from baselines_tf2.common.vec_env.util import TERMINAL
 
 __all__ = ["AbstractEnvRunner", "Runner", "traj_segment_generator"]
 

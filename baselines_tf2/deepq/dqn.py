@@ -6,8 +6,8 @@ from typing import Any, Optional, Self
 import numpy as np
 
 from baselines_tf2.common.buffers import PrioritizedReplayBuffer
+from baselines_tf2.common.experience.actions import action_converter
 from baselines_tf2.common.experience.replay import bellman_targets, for_each_batch
-from baselines_tf2.common.experience.stepper import action_converter
 from baselines_tf2.common.models.gradient_steps import GradientSteps
 from baselines_tf2.common.models.hyperparameters import (
     Amount,

@@ -63,6 +63,39 @@ def test_a_changed_attribute_reaches_the_compiled_step(change):
         env.set_attr("pay", 1.0, indices=0)
 
 
+def test_a_method_that_changes_an_array_in_place_compiles_anew_but_one_that_assigns_a_variable_does_not():
+    class Paying(Drift):
+        def __init__(self):
+            self.rates, self.bonus = {"base": np.ones(1, np.float32)}, tf.Variable(0.0)
+
+        def step(self, state, actions, seed):
+            return state, self.rates["base"][0] + self.bonus, False
+
+        def double(self):
+            self.rates["base"] *= 2
+
+        def raise_bonus(self):
+            self.bonus.assign_add(10.0)
+
+    env, seen = make_batched_env(Paying, 4), []
+    env.reset()
+    for method in ("raise_bonus", "double", "raise_bonus"):
+        env.env_method(method)
+        seen.append((env.step(STILL)[1][0], env.revision))
+
+    assert seen == [(11, 1), (12, 2), (22, 2)]
+
+
+def test_the_time_limit_can_be_read_and_set():
+    env = make_batched_env("Pendulum-v1", 2, max_episode_steps=100)
+    assert env.get_attr("max_episode_steps") == [100, 100]
+
+    env.set_attr("max_episode_steps", 2)
+
+    env.reset()
+    assert [env.step(np.zeros((2, 1)))[2][0] for _ in range(4)] == [False, True] * 2
+
+
 def test_by_default_only_the_first_members_are_drawn():
     task = type("Drawn", (Drift,), {"render": lambda self, state: np.zeros((2, 3, 3), np.uint8)})
     env = make_batched_env(task, 2048)

@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from baselines_tf2.common.distributions import CategoricalProbabilityDistribution, make_proba_dist_type
-from baselines_tf2.engine.backend import tf
+from baselines_tf2.common.distributions import (
+    BernoulliProbabilityDistribution,
+    CategoricalProbabilityDistribution,
+    ProbabilityDistribution,
+    make_proba_dist_type,
+)
+from baselines_tf2.engine.backend import tf, tfp
 
 
 @pytest.mark.parametrize("space", [spaces.Discrete(4), spaces.Box(-1, 1, (3,)), spaces.MultiBinary(3)], ids=str)
@@ -41,3 +46,21 @@ def test_a_choice_masked_with_minus_infinity_counts_for_nothing():
     assert terms.numpy() == pytest.approx([np.log(2), np.log(2), 0])
     # At an even chance, entropy and divergence are flat; what is left is probabilities minus the one-hot action.
     assert tape.gradient(terms, logits).numpy()[0] == pytest.approx([0.5, 0, -0.5], abs=1e-6)
+
+
+def test_bits_masked_with_infinity_count_for_nothing():
+    masked = BernoulliProbabilityDistribution(tf.constant([[0.0, -np.inf, np.inf]]))
+
+    terms = tf.concat([masked.neglogp([[1, 0, 1]]), masked.entropy(), masked.kl(masked)], axis=0)
+
+    assert terms.numpy() == pytest.approx([np.log(2), np.log(2), 0])
+
+
+def test_a_distribution_of_the_users_needs_only_as_tfp():
+    class Flat(ProbabilityDistribution):
+        def as_tfp(self):
+            return tfp.distributions.Uniform([0.0], 4.0)
+
+    terms = tf.concat([Flat().neglogp([1]), Flat().entropy(), Flat().kl(Flat())], axis=0)
+
+    assert terms.numpy() == pytest.approx([np.log(4), np.log(4), 0])

@@ -58,6 +58,14 @@ def test_the_callback_sees_each_step():
     assert seen == [([1, 1], 1, False, 1, model), ([1, 2], 2, True, 3, model)]
 
 
+def test_the_callback_sees_the_episodes_number():
+    seen = []
+
+    evaluate_policy(Idle(), OldCounter(2), 2, callback=lambda local, _: seen.append((local["i"], local["new_obs"][1])))
+
+    assert seen == [(0, 1), (0, 2), (1, 1), (1, 2)]
+
+
 def test_thresholds_and_counts_are_checked():
     with pytest.raises(AssertionError, match="6.00, is not above"):
         evaluate_policy(Idle(), OldCounter(3), reward_threshold=6)

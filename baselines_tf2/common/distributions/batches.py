@@ -4,8 +4,8 @@ Shapes: parameters are ``[batch, n]``; log-probabilities, entropies and divergen
 action's dimensions. ``sample_with`` turns noise drawn elsewhere into a sample, so that the model's own generator
 decides the actions and acting needs no TensorFlow. Zero noise gives the mode.
 
-What updates need is in closed form, which the tests compare with ``as_tfp()``: loading TensorFlow Probability's
-distributions would add over a second to every start, and their graphs take longer to compile.
+The built-in ones have closed forms, which the tests compare with ``as_tfp()``: loading TensorFlow Probability's
+distributions would add over a second to every start.
 """
 
 import functools
@@ -17,10 +17,12 @@ import numpy as np
 from baselines_tf2.engine.backend import tf, tfp
 
 _LOG_NORMALIZER = 0.5 * math.log(2 * math.pi)
+# Stands in for the infinite logit of a masked choice, which times a probability of 0 would be NaN.
+_HUGE = 1e30
 
 
 class ProbabilityDistribution:
-    """A batch of distributions over actions."""
+    """A batch of distributions over actions. Sampling and the losses' terms default to those of :meth:`as_tfp`."""
 
     def as_tfp(self) -> Any:
         """The same distribution as a TensorFlow Probability object."""
@@ -52,7 +54,8 @@ class ProbabilityDistribution:
 
     def neglogp(self, x: tf.Tensor) -> tf.Tensor:
         """Minus the log-probability, or log-density, of the actions ``x``."""
-        raise NotImplementedError
+        distribution = self.as_tfp()
+        return -distribution.log_prob(tf.cast(x, distribution.dtype))
 
     def logp(self, x: tf.Tensor) -> tf.Tensor:
         """The log-probability, or log-density, of the actions ``x``."""
@@ -60,11 +63,11 @@ class ProbabilityDistribution:
 
     def entropy(self) -> tf.Tensor:
         """In nats."""
-        raise NotImplementedError
+        return self.as_tfp().entropy()
 
     def kl(self, other: Any) -> tf.Tensor:
         """KL(self || other)."""
-        raise NotImplementedError
+        return self.as_tfp().kl_divergence(other.as_tfp())
 
 
 class CategoricalProbabilityDistribution(ProbabilityDistribution):
@@ -104,8 +107,7 @@ class CategoricalProbabilityDistribution(ProbabilityDistribution):
         return tf.reduce_sum(tf.exp(log_probs) * (log_probs - other._log_probs()), axis=-1)
 
     def _log_probs(self) -> tf.Tensor:
-        """The floor keeps a choice that is masked with minus infinity from making NaN."""
-        return tf.maximum(tf.nn.log_softmax(self.logits), -1e30)
+        return tf.maximum(tf.nn.log_softmax(self.logits), -_HUGE)
 
 
 class MultiCategoricalProbabilityDistribution(ProbabilityDistribution):
@@ -226,8 +228,8 @@ class BernoulliProbabilityDistribution(ProbabilityDistribution):
         return tf.cast(self.logits + noise > 0, tf.float32)
 
     def neglogp(self, x: tf.Tensor) -> tf.Tensor:
-        ones = tf.cast(x, tf.float32)
-        return tf.reduce_sum(ones * tf.nn.softplus(-self.logits) + (1 - ones) * tf.nn.softplus(self.logits), axis=-1)
+        ones, logits = tf.cast(x, tf.float32), tf.maximum(tf.minimum(self.logits, _HUGE), -_HUGE)
+        return tf.reduce_sum(ones * tf.nn.softplus(-logits) + (1 - ones) * tf.nn.softplus(logits), axis=-1)
 
     def entropy(self) -> tf.Tensor:
         return self.neglogp(tf.sigmoid(self.logits))

@@ -7,7 +7,7 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.math_util import safe_mean
-from baselines_tf2.common.vec_env.util import unread_ends
+from baselines_tf2.common.vec_env.infos import unread_ends
 
 WINDOW = 100
 

@@ -6,7 +6,7 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.common.experience.stepper import action_converter
+from baselines_tf2.common.experience.actions import action_converter
 from baselines_tf2.common.vec_env import as_vec_env
 
 _COLUMNS = ("observations", "actions", "vpred", "rewards", "true_rewards", "dones", "episode_starts")

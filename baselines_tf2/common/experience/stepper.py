@@ -1,11 +1,10 @@
 """An environment in the middle of its episodes, as every training loop steps it."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Optional
 
 import numpy as np
-from gymnasium import spaces
 
 from baselines_tf2.common.experience.episodes import EpisodeTracker
 from baselines_tf2.common.vec_env import VecEnv, position, unwrap_vec_normalize
@@ -13,15 +12,6 @@ from baselines_tf2.engine.state import NonFiniteError
 
 # Up to this many numbers, Python is quicker than a call of NumPy.
 _FEW = 24
-
-
-def action_converter(space: spaces.Space) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from a policy's actions to the env's: clipped to a Box, or counted from a discrete space's start."""
-    if isinstance(space, spaces.Box):
-        low, high = space.low[None], space.high[None]  # a batch of one then needs no broadcasting
-        return lambda actions: np.minimum(np.maximum(actions, low), high)
-    start = getattr(space, "start", 0)
-    return (lambda actions: actions + start) if np.any(start) else (lambda actions: actions)
 
 
 def require_finite(kind: str, values: np.ndarray) -> None:

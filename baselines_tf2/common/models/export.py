@@ -7,6 +7,7 @@ from typing import Any, Optional
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.common.experience.actions import converted_actions
 from baselines_tf2.common.networks.features import observation_dtype
 from baselines_tf2.common.policies import ActorCriticPolicy
 from baselines_tf2.common.policy_graphs import overridden
@@ -55,19 +56,12 @@ def export_policy(
 def _actor_critic_answer(policy: Any, weights: Mapping[str, tf.Tensor], *inputs: tf.Tensor) -> dict[str, tf.Tensor]:
     outputs = policy.network(weights, *inputs)
     state = {} if outputs.states is None else {"next_state": outputs.states[0]}
-    return {"action": _to_env(policy.ac_space, outputs.distribution.mode()), **state}
+    return {"action": converted_actions(policy.ac_space, outputs.distribution.mode()), **state}
 
 
 def _off_policy_answer(policy: Any, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> dict[str, tf.Tensor]:
     output = policy.deterministic_output(weights, observations)
-    return {"action": _to_env(policy.ac_space, tf.argmax(output, axis=-1)) if policy.is_discrete else output}
-
-
-def _to_env(space: spaces.Space, actions: tf.Tensor) -> tf.Tensor:
-    if isinstance(space, spaces.Box):
-        return tf.minimum(tf.maximum(actions, np.float32(space.low)), np.float32(space.high))
-    start = getattr(space, "start", 0)
-    return actions + start if np.any(start) else actions
+    return {"action": converted_actions(policy.ac_space, tf.argmax(output, axis=-1)) if policy.is_discrete else output}
 
 
 def _preparation(space: spaces.Space, normalization: Optional[Mapping[str, Any]]) -> Callable[[tf.Tensor], tf.Tensor]:

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Optional, Self
 
 import numpy as np
 
+from baselines_tf2.common.experience.actions import action_converter
 from baselines_tf2.common.experience.rollout import Rollout
 from baselines_tf2.common.experience.rollout_view import RolloutView
-from baselines_tf2.common.experience.stepper import action_converter
 from baselines_tf2.common.models.actor_critic_model import ActorCriticModel
 from baselines_tf2.common.models.hyperparameters import OptionalWhole
 from baselines_tf2.common.models.training_run import TrainingRun

@@ -11,7 +11,8 @@ from gymnasium.vector.utils import concatenate, create_empty_array
 
 from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnv, choose_seed
 from baselines_tf2.common.vec_env.gymnasium_resets import reset_members, spend_pending_resets
-from baselines_tf2.common.vec_env.util import Ends, LazyInfos, map_arrays, put, stack_observations, take
+from baselines_tf2.common.vec_env.infos import Ends, LazyInfos
+from baselines_tf2.common.vec_env.util import map_arrays, put, stack_observations, take
 
 
 class GymnasiumVecEnv(VecEnv):

@@ -22,7 +22,8 @@ from baselines_tf2.common.envs.env_rendering import render_env
 from baselines_tf2.common.envs.env_wrappers import bridge_wrappers
 from baselines_tf2.common.envs.spaces import layout, to_gymnasium
 from baselines_tf2.common.vec_env.base_vec_env import TERMINAL, Indices, VecEnv, choose_seed
-from baselines_tf2.common.vec_env.util import copy_info, stack_observations, take
+from baselines_tf2.common.vec_env.infos import copy_info
+from baselines_tf2.common.vec_env.util import stack_observations, take
 
 Description = tuple[spaces.Space, spaces.Space, dict[str, Any]]
 

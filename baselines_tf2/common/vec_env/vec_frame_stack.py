@@ -6,7 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnvWrapper, terminal_observation
-from baselines_tf2.common.vec_env.util import TERMINAL, unread_ends
+from baselines_tf2.common.vec_env.infos import unread_ends
+from baselines_tf2.common.vec_env.util import TERMINAL
 
 
 class VecFrameStack(VecEnvWrapper):

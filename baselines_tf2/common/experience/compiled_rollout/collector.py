@@ -8,16 +8,17 @@ from typing import Any, Optional
 import numpy as np
 
 from baselines_tf2.common.callback_base import BaseCallback
+from baselines_tf2.common.experience.actions import action_converter
 from baselines_tf2.common.experience.compiled_rollout.loop import Carried, RolloutLoop
 from baselines_tf2.common.experience.compiled_rollout.nested import NestedFunction, to_numpy
 from baselines_tf2.common.experience.compiled_rollout.normalization import read_normalization, write_normalization
 from baselines_tf2.common.experience.compiled_rollout.obstacles import obstacle, stepped_callbacks
 from baselines_tf2.common.experience.compiled_rollout.protocol import GraphStep
 from baselines_tf2.common.experience.rollout import Rollout
-from baselines_tf2.common.experience.stepper import action_converter, require_finite
+from baselines_tf2.common.experience.stepper import require_finite
 from baselines_tf2.common.models.training_run import TrainingRun
 from baselines_tf2.common.networks.actor import Actor
-from baselines_tf2.common.vec_env.util import Ends, LazyInfos
+from baselines_tf2.common.vec_env.infos import Ends, LazyInfos
 
 
 class CompiledCollector:

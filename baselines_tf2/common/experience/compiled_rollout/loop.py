@@ -2,9 +2,9 @@
 
 from typing import Any, Optional
 
-import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.common.experience.actions import converted_actions
 from baselines_tf2.common.experience.compiled_rollout.nested import choose
 from baselines_tf2.common.experience.compiled_rollout.normalization import normalize_step
 from baselines_tf2.common.experience.compiled_rollout.protocol import GraphEnv, GraphStep
@@ -102,6 +102,4 @@ class RolloutLoop:
 
     def _for_env(self, actions: tf.Tensor) -> tf.Tensor:
         space = self._env.action_space
-        if isinstance(space, spaces.Box):
-            return tf.clip_by_value(actions, np.float32(space.low), np.float32(space.high))
-        return tf.cast(actions, tf.int32) + np.int32(getattr(space, "start", 0))
+        return tf.cast(converted_actions(space, actions), tf.float32 if isinstance(space, spaces.Box) else tf.int32)
