@@ -90,7 +90,7 @@ def _constant_input(op: tf.Operation, index: int) -> Any:
 
 def _mat_mul(op: tf.Operation) -> Kernel:
     if not op.get_attr("transpose_a") and not op.get_attr("transpose_b"):
-        return np.ndarray.dot
+        return np.ndarray.dot  # pytype: disable=attribute-error
     order_a, order_b = ((1, 0) if op.get_attr(flag) else (0, 1) for flag in ("transpose_a", "transpose_b"))
     return lambda a, b: a.transpose(order_a).dot(b.transpose(order_b))
 

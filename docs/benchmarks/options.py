@@ -1,19 +1,30 @@
-"""Time what compare.py does not: recomputed advantages, and loading a rival.
+"""Measure what compare.py does not. PACKAGE is baselines_tf2, or stable_baselines under the old Python.
 
-python options.py advantages                        with this library
-python options.py load baselines_tf2                and with the old Python: python options.py load stable_baselines
+python options.py advantages [ENV_ID ...]    the cost of recomputed advantages, on ppo2-box or on gymnasium's tasks
+python options.py load PACKAGE               loading a rival
+python options.py start PACKAGE              from the start of a process to the end of its first update
+python options.py memory                     over a million steps
 """
 
 import importlib
 import os
 import statistics
+import subprocess
 import sys
 import time
 
 from measure import legacy_style
-from workloads import WORKLOADS
+from workloads import MUJOCO_PPO, WORKLOADS
 
 RIVAL = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "examples", "trained_in_2019.zip")
+FIRST_UPDATE = """
+import os, time
+from {} import PPO2
+print(time.time())
+PPO2("MlpPolicy", "CartPole-v1").learn(128)
+print(time.time(), flush=True)
+os._exit(0)
+"""
 
 
 def seconds(function, *arguments):
@@ -22,15 +33,34 @@ def seconds(function, *arguments):
     return time.perf_counter() - start
 
 
-def advantages():
-    """The two settings take turns, so that a change in the machine's speed reaches both."""
+def megabytes():
+    with open("/proc/self/statm") as sizes:
+        return round(int(sizes.read().split()[1]) / 256)
+
+
+def mujoco_model(env_id, **options):
+    from baselines_tf2 import PPO2
+    from baselines_tf2.common import make_vec_env
+    from baselines_tf2.common.vec_env import VecNormalize
+
+    env = VecNormalize(make_vec_env(env_id))
+    return PPO2("MlpPolicy", env, seed=0, bootstrap_truncated=True, cliprange_vf=-1, **MUJOCO_PPO, **options)
+
+
+def box_model(_, **options):
     algo, policy, task, n_envs, _, kwargs = WORKLOADS["ppo2-box"]
-    off, on = (
-        legacy_style("baselines_tf2", algo, policy, task, n_envs, dict(kwargs, recompute_advantages=flag)).learn(2048)
-        for flag in (False, True)
-    )
-    ratio = statistics.median(seconds(off.learn, 2048) / seconds(on.learn, 2048) for _ in range(25))
-    print(f"recompute_advantages costs {1 - ratio:.1%} of the steps per second")
+    return legacy_style("baselines_tf2", algo, policy, task, n_envs, dict(kwargs, **options))
+
+
+def advantages(*env_ids):
+    """The two settings take turns, so that a change in the machine's speed reaches both."""
+    for name in env_ids or ["ppo2-box"]:
+        build = mujoco_model if env_ids else box_model
+        off, on = (build(name, recompute_advantages=flag).learn(2048) for flag in (False, True))
+        pairs = [(seconds(off.learn, 2048), seconds(on.learn, 2048)) for _ in range(15)]
+        rates = [round(2048 / statistics.median(times)) for times in zip(*pairs)]  # noqa: B905 (Python 3.7 reads this)
+        cost = 1 - statistics.median(without / with_ for without, with_ in pairs)
+        print(f"{name}: {rates[0]} steps/s without and {rates[1]} with; the median pair loses {cost:.1%}")
 
 
 def load(package):
@@ -39,10 +69,32 @@ def load(package):
     for count in range(1, 201 if package == "baselines_tf2" else 6):
         times.append(seconds(lambda: algorithm.load(RIVAL).predict([0.0] * 4)))
         if count % 50 == 0:
-            with open("/proc/self/statm") as sizes:
-                print(f"{count} loads: {int(sizes.read().split()[1]) / 256:.0f} MB")
+            print(f"{count} loads: {megabytes()} MB")
     print(f"load and a first predict take {statistics.median(times) * 1000:.0f} ms")
 
 
+def start(package):
+    runs = []
+    for _ in range(3):
+        launched = time.time()
+        output = subprocess.check_output([sys.executable, "-W", "ignore", "-c", FIRST_UPDATE.format(package)])
+        runs.append([float(line) - launched for line in output.split()[-2:]])
+    imported, updated = sorted(runs, key=lambda run: run[1])[1]
+    print(f"imported after {imported:.1f} s, and first updated after {updated:.1f} s")
+
+
+def memory():
+    algo, policy, task, n_envs, _, kwargs = WORKLOADS["ppo2-8env"]
+    sizes = []
+
+    def note(_locals, _globals):
+        if model.num_timesteps % 200_000 == 0:
+            sizes.append(f"{model.num_timesteps:,} steps: {megabytes()} MB")
+
+    model = legacy_style("baselines_tf2", algo, policy, task, n_envs, kwargs)
+    model.learn(1_000_000 + model.n_batch, note)
+    print("\n".join(sizes))
+
+
 if __name__ == "__main__":
-    {"advantages": advantages, "load": load}[sys.argv[1]](*sys.argv[2:])
+    {"advantages": advantages, "load": load, "start": start, "memory": memory}[sys.argv[1]](*sys.argv[2:])
