@@ -1,0 +1,48 @@
+"""Train five algorithms here and in Stable Baselines, with the same settings. report.py presents the results."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+import ledger
+
+LEDGER = Path(__file__).with_name("parity.jsonl")
+TIMESTEPS = {
+    "PPO2": {"CartPole": 100_000, "Acrobot": 160_000, "Pendulum": 800_000},
+    "A2C": {"CartPole": 120_000, "Acrobot": 120_000, "Pendulum": 1_000_000},
+    "ACER": {"CartPole": 100_000, "Acrobot": 100_000},
+    "ACKTR": {"CartPole": 100_000, "Acrobot": 100_000, "Pendulum": 400_000},
+    "TRPO": {"CartPole": 50_000, "Acrobot": 50_000, "Pendulum": 120_000},
+}
+_PYTHONS = {"stable_baselines": os.environ.get("LEGACY_PYTHON"), "baselines_tf2": sys.executable}
+
+
+def train(run: ledger.Run, execute: ledger.Execute) -> ledger.Run:
+    """One run's curve, from a process of its own."""
+    script = Path(__file__).with_name("parity_run.py")
+    return json.loads(execute([_PYTHONS[run["library"]], "-W", "ignore", script, *run.values()]).splitlines()[-1])
+
+
+def main() -> None:
+    """Perform the runs that are missing."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=5)
+    seeds = range(parser.parse_args().seeds)
+    if not _PYTHONS["stable_baselines"]:
+        parser.error(
+            "set LEGACY_PYTHON to a Python with Stable Baselines; docs/benchmarks/make-legacy-env.sh makes one"
+        )
+    runs = [
+        {"library": library, "algorithm": algorithm, "task": task, "timesteps": timesteps, "seed": seed}
+        for seed in seeds
+        for algorithm, budgets in TIMESTEPS.items()
+        for task, timesteps in budgets.items()
+        for library in _PYTHONS
+    ]
+    ledger.complete(LEDGER, runs, train)
+
+
+if __name__ == "__main__":
+    main()
