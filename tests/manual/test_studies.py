@@ -1,0 +1,53 @@
+import importlib
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(DOCS / "studies")
+    return importlib.import_module
+
+
+def test_an_interrupted_study_performs_only_the_missing_runs(script):
+    ledger, file, runs = script("ledger"), Path("ledger.jsonl"), [{"seed": seed} for seed in range(4)]
+    performed = []
+
+    def perform(run, execute):
+        performed.append(run["seed"])
+        if run["seed"] == 2 and performed.count(2) == 1:
+            raise OSError("interrupted")
+        return {"square": int(execute([sys.executable, "-c", f"print({run['seed']} ** 2)"]))}
+
+    with pytest.raises(ExceptionGroup):
+        ledger.complete(file, runs, perform)
+    assert len(ledger.read(file)) == 3
+    ledger.complete(file, runs, perform)
+
+    assert sorted(performed) == [0, 1, 2, 2, 3]
+    assert sorted((run["seed"], run["square"]) for run in ledger.read(file)) == [(0, 0), (1, 1), (2, 4), (3, 9)]
+
+
+def test_a_curve_counts_the_steps_of_all_envs(script):
+    def monitor(lengths, returns, seconds):
+        return SimpleNamespace(
+            get_episode_lengths=lambda: lengths, get_episode_rewards=lambda: returns, get_episode_times=lambda: seconds
+        )
+
+    # With two envs, these episodes end at steps 4 and 20, and at step 10.
+    curve = script("parity_run").curve([monitor([2, 8], [1, 8], [4, 20]), monitor([5], [3], [10])], timesteps=20)
+
+    assert curve["returns"] == [None] * 3 + [1] * 6 + [2] * 10 + [4]
+    assert curve["seconds"][3:] == list(range(4, 21))
+
+
+def test_the_tables_of_results_are_those_of_the_ledgers(script):
+    page = (DOCS / "results.md").read_text(encoding="utf-8")
+
+    assert script("report").with_tables(page) == page
+    assert script("report").with_tables(page.replace("| PPO2 | Acrobot |", "| Other | Acrobot |")) == page
