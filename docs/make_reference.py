@@ -9,6 +9,7 @@ import pdoc.doc
 import pdoc.render
 
 import baselines_tf2
+from baselines_tf2.common.models.hyperparameters import Rule
 
 # Machinery that neither a script nor a new algorithm calls, and stand-ins for other libraries.
 _LEFT_OUT = (
@@ -36,6 +37,7 @@ def main(folder: Path) -> None:
     for page in modules.values():
         for name in getattr(page.obj, "__all__", ()):
             getattr(page.obj, name)  # pdoc sees a lazy name only once it is loaded
+    Rule.__repr__ = lambda rule: repr(rule.wanted)  # a signature then says what each hyperparameter may be
     pdoc.render.configure(docformat="restructuredtext", show_source=False)
     pages = {f"{name.replace('.', '/')}.html": pdoc.render.html_module(x, modules) for name, x in modules.items()}
     pages |= {"index.html": pdoc.render.html_index(modules), "search.js": pdoc.render.search_index(modules)}
