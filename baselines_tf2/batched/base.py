@@ -7,6 +7,7 @@ from typing import Any, Optional
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.common.envs.env_layers import set_attribute
 from baselines_tf2.common.models.hyperparameters import whole
 from baselines_tf2.common.vec_env.base_vec_env import Indices, StepResult, VecEnv, choose_seed
 from baselines_tf2.common.vec_env.errors import NotSteppingError
@@ -139,7 +140,7 @@ class BatchedVecEnv(VecEnv):
         if attr_name == _LIMIT:
             self.max_episode_steps = _checked_limit(value)
         else:
-            setattr(self.task, attr_name, value)
+            set_attribute(self.task, attr_name, value)
         self._compile()
 
     def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:

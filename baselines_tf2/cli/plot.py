@@ -7,7 +7,7 @@ from typing import Any
 from baselines_tf2._extras import require
 from baselines_tf2.bench.results import LoadMonitorResultsError
 from baselines_tf2.cli import UserError, arguments
-from baselines_tf2.cli.run_folder import read_episodes
+from baselines_tf2.cli.episode_files import read_episodes
 from baselines_tf2.results_plotter import EPISODES_WINDOW, POSSIBLE_X_AXES, X_TIMESTEPS, X_WALLTIME, ts2xy
 from baselines_tf2.storage.paths import writing
 

@@ -1,22 +1,19 @@
-"""What ``train`` keeps in its folder: the settings, the latest checkpoint, and the episodes."""
+"""What ``train`` keeps in its folder: the settings and the latest checkpoint."""
 
-import collections
 import itertools
 import re
 import time
 from pathlib import Path
-from typing import Any, Optional
+from typing import Optional
 
 import yaml
 
-from baselines_tf2.bench.results import get_monitor_files, load_results
 from baselines_tf2.cli.agents import CONFIG, MODEL
 from baselines_tf2.cli.settings import Settings
 from baselines_tf2.common.callback_base import BaseCallback
 from baselines_tf2.storage.paths import writing
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
-_MONITOR_NAME = re.compile(r"from-(\d+)-env-\d+\.")
 
 
 def new_folder(settings: Settings) -> Path:
@@ -37,30 +34,6 @@ def write_settings(folder: Path, settings: Settings) -> None:
     """Record all that a run was started with."""
     with writing(folder / CONFIG) as file:
         yaml.safe_dump(settings, file, encoding="utf-8", allow_unicode=True, sort_keys=False)
-
-
-def monitor_prefix(folder: Path, steps_done: int) -> str:
-    """How the paths of the monitor files start, for the stretch of training that begins at this step."""
-    return str(folder.absolute() / f"from-{steps_done}-env-")
-
-
-def read_episodes(path: Path) -> Any:
-    """``load_results`` with a column ``step``, less the episodes that a resumed run took back by playing them again."""
-    import pandas as pd
-
-    stretches = collections.defaultdict(list)
-    for file in get_monitor_files(path):
-        match = _MONITOR_NAME.match(Path(file).name)
-        stretches[int(match[1]) if match else None].append(file)
-    if not stretches or None in stretches:
-        return load_results(path).assign(step=lambda episodes: episodes["l"].cumsum())
-    parts, seconds = [], 0.0
-    for start, stop in itertools.pairwise([*sorted(stretches), float("inf")]):
-        episodes = pd.concat(map(load_results, stretches[start]), ignore_index=True).sort_values("t", kind="stable")
-        episodes = episodes.assign(step=start + episodes["l"].cumsum(), t=episodes["t"] + seconds)
-        parts.append(episodes[episodes["step"] <= stop])
-        seconds = max(parts[-1]["t"], default=seconds)
-    return pd.concat(parts, ignore_index=True)
 
 
 class Checkpoints(BaseCallback):

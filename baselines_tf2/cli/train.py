@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 import baselines_tf2
-from baselines_tf2.cli import UserError, arguments, run_folder
+from baselines_tf2.cli import UserError, arguments, episode_files, run_folder
 from baselines_tf2.cli.agents import CONFIG, MODEL, Agent, algorithm_name, open_agent, settings_for_env
 from baselines_tf2.cli.environments import build_env, import_modules, named_modules, normalize_options
 from baselines_tf2.cli.hyperparameters import RUN_KEYS, UNSAVED_KEYS, keyword_arguments
@@ -130,7 +130,7 @@ def _prepare(
     import_modules(named_modules(settings))
     options = {"training": True, **(normalize_options(settings) or {})}
     normalization = agent and agent.normalization and agent.normalization | options
-    env = build_env(settings, normalization, run_folder.monitor_prefix(folder, steps_done))
+    env = build_env(settings, normalization, episode_files.monitor_prefix(folder, steps_done))
     cleanup.callback(env.close)
     if checkpoint is not None:
         values = keyword_arguments({key: x for key, x in settings.items() if key in (*RUN_KEYS, *UNSAVED_KEYS)}, env)

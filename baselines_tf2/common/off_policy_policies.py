@@ -7,6 +7,7 @@ from typing import Any, Optional
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.common.networks.features import observation_batch
 from baselines_tf2.common.networks.parts import Part
 from baselines_tf2.common.policy_base import BasePolicy
 from baselines_tf2.common.policy_graphs import GraphAttribute
@@ -28,10 +29,7 @@ class Acting:
 
     def batch(self, observations: Any) -> np.ndarray:
         """A batch of observations in the network's type."""
-        batch = np.asarray(observations, self.ob_dtype)
-        if batch.shape[1:] != self.ob_space.shape or not batch.ndim:
-            raise ValueError(f"Expected a batch of observations of shape {self.ob_space.shape}, but got {batch.shape}.")
-        return batch
+        return observation_batch(observations, self.ob_space.shape, self.ob_dtype)
 
     def inference(
         self, function: Callable[..., Sequence[tf.Tensor]], *specs: tf.TensorSpec, copy: Optional[Part] = None

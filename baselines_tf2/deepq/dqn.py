@@ -6,7 +6,7 @@ from typing import Any, Optional, Self
 import numpy as np
 
 from baselines_tf2.common.buffers import PrioritizedReplayBuffer
-from baselines_tf2.common.experience.actions import action_converter
+from baselines_tf2.common.experience.actions import action_converter, policy_actions
 from baselines_tf2.common.experience.replay import bellman_targets, for_each_batch
 from baselines_tf2.common.models.gradient_steps import GradientSteps
 from baselines_tf2.common.models.hyperparameters import (
@@ -254,14 +254,11 @@ class DQN(OffPolicyRLModel):
         :param actions: one for each observation. Their probabilities are returned as a column.
         :param logp: with ``actions``, return logarithms.
         """
-        policy = self.step_model
         batch, batched = self._as_batch(observation)
-        result = policy.proba_step(batch)
+        result = self.step_model.proba_step(batch)
         if actions is not None:
-            taken = np.reshape(actions, (-1, 1)).astype(np.int64) - self.action_space.start
-            if len(taken) != len(batch) or not np.all((taken >= 0) & (taken < policy.n_actions)):
-                raise ValueError(f"Expected {len(batch)} actions of {self.action_space}, but got {actions!r:.200}.")
-            result = np.take_along_axis(result, taken, axis=1)
+            taken = policy_actions(self.action_space, actions, len(batch)).astype(np.int64)
+            result = np.take_along_axis(result, taken[:, None], axis=1)
             result = np.log(result) if logp else result
         return result if batched else result[0]
 

@@ -40,7 +40,7 @@ class CompiledFunction:
         self, function: Callable[..., tuple[Tensors, Tensors]], jit_compile: bool, design: Optional[Hashable] = None
     ) -> None:
         self._function = function
-        self._jit_compile = jit_compile and compiles()
+        self._jit_compile = jit_compile
         # A plan has one buffer for its arguments, so threads do not share it.
         self._plans = {} if design is None else _shared_plans(design, jit_compile, threading.get_ident())
 
@@ -82,7 +82,6 @@ class _Plan:
         packed = [i for i, x in enumerate(arrays) if _arrives_as(x).itemsize == 4 and x.size <= _LARGEST_PACKED]
         sizes = [arrays[i].size for i in packed]
         self._buffer, shared = writable_tensor(sum(sizes))
-        self._shared = shared if jit_compile else None  # without XLA, a result may be a view of an argument
         pieces = np.split(self._buffer, np.cumsum(sizes)[:-1]) if packed else []
         self._packed = [
             (i, piece.view(_arrives_as(arrays[i])).reshape(arrays[i].shape))
@@ -107,6 +106,7 @@ class _Plan:
             *[tf.TensorSpec(arrays[i].shape, dtype) for i, dtype in self._separate],
         ]
         self._traced = TracedFunction(flat_function, specs, jit_compile)
+        self._shared = shared if self._traced.uses_xla else None  # without XLA, a result may be a view of an argument
 
     def _pack(self, outputs: Tensors) -> tf.Tensor:
         start, pieces = 0, [tf.zeros(0)]

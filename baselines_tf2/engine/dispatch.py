@@ -97,9 +97,9 @@ class TracedFunction:
     def __init__(
         self, function: Callable[..., Sequence[tf.Tensor]], specs: Sequence[tf.TensorSpec], jit_compile: bool = False
     ) -> None:
-        jit_compile = jit_compile and compiles()
+        self.uses_xla = jit_compile and compiles()
         with eagerly():
-            traced = tf.function(lambda *args: list(function(*args)), jit_compile=jit_compile, autograph=False)
+            traced = tf.function(lambda *args: list(function(*args)), jit_compile=self.uses_xla, autograph=False)
             self._concrete = traced.get_concrete_function(*specs)
         self.graph: tf.Graph = self._concrete.graph
         self._name = self._concrete.name.decode()

@@ -54,19 +54,17 @@ class TrainingState:
 
         def check(state: Tensors, inputs: Tensors, **static: Hashable) -> tuple[Tensors, Tensors]:
             changed, outputs = function(state, inputs, **static)
-            watched = {name: x for name, x in outputs.items() if "loss" in name}
-            watched |= {f"new {name}": x for name, x in changed.items()}
             # A sum is several times quicker than a test of each entry, and overflows only after divergence.
-            finite = [tf.math.is_finite(tf.reduce_sum(x)) for x in watched.values()]
-            return changed, {**outputs, ",".join(["finite", *watched]): tf.stack(finite or [True])}
+            finite = [tf.math.is_finite(tf.reduce_sum(x)) for x in _watched(changed, outputs).values()]
+            return changed, {**outputs, "finite": tf.stack(finite or [True])}
 
         compiled = CompiledFunction(check, jit_compile, design)
 
         def update(inputs: Mapping[str, Any], **static: Hashable) -> Arrays:
             changed, outputs = compiled(self.tensors(), inputs, **static)
-            checked, finite = outputs.popitem()
+            finite = outputs.pop("finite")
             if not finite.all():
-                names = checked.split(",")[1:]
+                names = _watched(changed, outputs)
                 faults = ", ".join(name for name, good in zip(names, finite, strict=True) if not good)
                 raise NonFiniteError(
                     f"the update gave non-finite values for: {faults}. "
@@ -76,3 +74,9 @@ class TrainingState:
             return outputs
 
         return update
+
+
+def _watched(changed: Tensors, outputs: Mapping[str, Any]) -> dict[str, Any]:
+    """The results of an update that must be finite."""
+    losses = {name: x for name, x in outputs.items() if "loss" in name}
+    return losses | {f"new {name}": x for name, x in changed.items()}

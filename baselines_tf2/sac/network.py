@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from gymnasium import spaces
 
+from baselines_tf2.common.distributions.batches import gaussian_entropy
 from baselines_tf2.common.networks.base import LayerGroup
 from baselines_tf2.common.networks.features import encode, observation_dtype
 from baselines_tf2.common.networks.towers import Design, Tower, Trunk, TwinCritics, blank, dense
@@ -14,7 +15,6 @@ from baselines_tf2.sac.squashing import (
     LOG_STD_MAX,
     LOG_STD_MIN,
     apply_squashing_func,
-    gaussian_entropy,
     gaussian_likelihood,
 )
 

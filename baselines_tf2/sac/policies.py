@@ -6,6 +6,7 @@ from typing import Any, Optional
 
 import numpy as np
 
+from baselines_tf2.common.distributions.batches import gaussian_entropy
 from baselines_tf2.common.networks.towers import Design
 from baselines_tf2.common.off_policy_policies import TwinCriticPolicy
 from baselines_tf2.common.policy_base import register_policy
@@ -20,7 +21,6 @@ from baselines_tf2.sac.squashing import (
     LOG_STD_MIN,
     apply_squashing_func,
     clip_but_pass_gradient,
-    gaussian_entropy,
     gaussian_likelihood,
 )
 

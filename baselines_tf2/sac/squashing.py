@@ -3,25 +3,17 @@
 TensorFlow Probability's exact Jacobian would give other log-probabilities wherever the tanh saturates.
 """
 
-import math
-
+from baselines_tf2.common.distributions.batches import LOG_NORMALIZER
 from baselines_tf2.engine.backend import tf
 
 EPS = 1e-6
 LOG_STD_MIN, LOG_STD_MAX = -20, 2
 
-_LOG_NORMALIZER = 0.5 * math.log(2 * math.pi)
-
 
 def gaussian_likelihood(input_: tf.Tensor, mu_: tf.Tensor, log_std: tf.Tensor) -> tf.Tensor:
     """``[batch]``, the log-density of rows of ``[batch, actions]``. ``EPS`` guards the division alone."""
     deviations = (input_ - mu_) / (tf.exp(log_std) + EPS)
-    return -tf.reduce_sum(0.5 * tf.square(deviations) + log_std + _LOG_NORMALIZER, axis=1)
-
-
-def gaussian_entropy(log_std: tf.Tensor) -> tf.Tensor:
-    """``[batch]``, before squashing."""
-    return tf.reduce_sum(log_std + (_LOG_NORMALIZER + 0.5), axis=-1)
+    return -tf.reduce_sum(0.5 * tf.square(deviations) + log_std + LOG_NORMALIZER, axis=1)
 
 
 def clip_but_pass_gradient(input_: tf.Tensor, lower: float = -1.0, upper: float = 1.0) -> tf.Tensor:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ledger
 
-from baselines_tf2.cli.run_folder import read_episodes
+from baselines_tf2.cli.episode_files import read_episodes
 
 LEDGER = Path(__file__).with_name("advantages.jsonl")
 TASKS = ("HalfCheetah-v4", "Hopper-v4", "Walker2d-v4", "Ant-v4")

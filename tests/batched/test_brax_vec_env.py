@@ -40,6 +40,22 @@ def test_a_fall_is_no_time_limit(env):
     assert abs(info["terminal_observation"][1]) > 0.2 and not info["TimeLimit.truncated"]
 
 
+def test_set_attr_reaches_the_task_inside_a_wrapper(env):
+    from brax import envs
+
+    class Prize(envs.Wrapper):
+        prize = 1.0
+
+        def step(self, state, action):
+            return state.replace(reward=state.reward * 0 + self.prize)
+
+    wrapped = BraxVecEnv(envs.Wrapper(Prize(env.task)), 2)
+    wrapped.reset()
+    wrapped.set_attr("prize", 5.0)
+
+    assert wrapped.step(np.zeros((2, 1)))[1].tolist() == [5.0, 5.0]
+
+
 def test_unknown_names_and_braxs_own_wrappers_are_refused(env):
     from brax import envs
 

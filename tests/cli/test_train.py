@@ -11,7 +11,7 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 from baselines_tf2 import HER, PPO2
 from baselines_tf2.cli import main
-from baselines_tf2.cli.run_folder import read_episodes
+from baselines_tf2.cli.episode_files import read_episodes
 from baselines_tf2.common.bit_flipping_env import BitFlippingEnv
 from baselines_tf2.storage import read_model
 from tests.cli.commands import refusal, run

@@ -75,6 +75,10 @@ def test_probabilities_are_the_softmax_of_the_q_values():
     np.testing.assert_allclose(
         np.bincount(model.predict(observations, deterministic=False)[0]) / 4000, expected, atol=0.03
     )
+    with pytest.raises(ValueError, match="must be in Discrete"):
+        model.action_probability(observations[:2], actions=[0, -1])
+    with pytest.raises(ValueError, match="one action for each observation"):
+        model.action_probability(observations[:2], actions=[0])
 
 
 def test_layer_norm_honours_dueling_except_in_old_files(shared):

@@ -16,7 +16,7 @@ import numpy as np
 
 from baselines_tf2.engine.backend import tf, tfp
 
-_LOG_NORMALIZER = 0.5 * math.log(2 * math.pi)
+LOG_NORMALIZER = 0.5 * math.log(2 * math.pi)
 # Stands in for the infinite logit of a masked choice, which times a probability of 0 would be NaN.
 _HUGE = 1e30
 
@@ -187,10 +187,10 @@ class DiagGaussianProbabilityDistribution(ProbabilityDistribution):
     def neglogp(self, x: tf.Tensor) -> tf.Tensor:
         logstd = self._logstd_rows()
         deviations = (tf.cast(x, tf.float32) - self.mean) * tf.exp(-logstd)
-        return tf.reduce_sum(0.5 * tf.square(deviations) + logstd + _LOG_NORMALIZER, axis=-1)
+        return tf.reduce_sum(0.5 * tf.square(deviations) + logstd + LOG_NORMALIZER, axis=-1)
 
     def entropy(self) -> tf.Tensor:
-        return tf.reduce_sum(self._logstd_rows() + (_LOG_NORMALIZER + 0.5), axis=-1)
+        return gaussian_entropy(self._logstd_rows())
 
     def kl(self, other: Any) -> tf.Tensor:
         log_ratio = self.logstd - other.logstd
@@ -236,6 +236,11 @@ class BernoulliProbabilityDistribution(ProbabilityDistribution):
 
     def kl(self, other: Any) -> tf.Tensor:
         return other.neglogp(tf.sigmoid(self.logits)) - self.entropy()
+
+
+def gaussian_entropy(log_std: tf.Tensor) -> tf.Tensor:
+    """``[batch]``, the entropy of independent normal variables."""
+    return tf.reduce_sum(log_std + (LOG_NORMALIZER + 0.5), axis=-1)
 
 
 def shape_el(tensor: tf.Tensor, index: int) -> Any:

@@ -5,6 +5,7 @@ from typing import Any, Optional
 
 import numpy as np
 
+from baselines_tf2.common.experience.actions import policy_actions
 from baselines_tf2.common.models.base_model import BaseRLModel
 from baselines_tf2.common.policies import ActorCriticPolicy
 
@@ -51,15 +52,7 @@ class ActorCriticModel(BaseRLModel):
         if actions is None:
             parts = policy.actor.probabilities(*inputs)
         else:
-            shape = (len(batch), *policy.pdtype.sample_shape())
-            if np.size(actions) != np.prod(shape):
-                raise ValueError(
-                    f"Expected one action for each observation, of shape {shape}, not {np.shape(actions)}."
-                )
-            taken = np.reshape(actions, shape) - getattr(self.action_space, "start", 0)
-            choices = getattr(policy.pdtype, "n_vec", getattr(policy.pdtype, "n_cat", None))
-            if choices is not None and np.any((taken < 0) | (taken >= choices)):
-                raise ValueError(f"The actions must be in {self.action_space}, but they are {actions!r:.200}.")
+            taken = policy_actions(self.action_space, actions, len(batch))
             (log_probs,) = policy.actor.log_probs(*inputs, taken.astype(policy.pdtype.sample_dtype().as_numpy_dtype))
             parts = [(log_probs if logp else np.exp(log_probs))[:, None]]
         parts = [part if batched else part[0] for part in parts]

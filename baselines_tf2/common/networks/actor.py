@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from baselines_tf2.common.distributions import ProbabilityDistributionType
 from baselines_tf2.common.networks.actor_critic import ActorCriticNetwork, Outputs
-from baselines_tf2.common.networks.features import observation_dtype
+from baselines_tf2.common.networks.features import observation_batch, observation_dtype
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.inference import Inference
 
@@ -36,9 +36,7 @@ class Actor:
 
     def inputs(self, observations: Any, state: Optional[Any], starts: Optional[Any]) -> list[np.ndarray]:
         """A batch of observations and, for a recurrent network, its state and episode starts, which default to 0."""
-        observations = np.asarray(observations, self._dtype)
-        if observations.shape[1:] != self._shape or not observations.ndim:
-            raise ValueError(f"Expected a batch of observations of shape {self._shape}, but got {observations.shape}.")
+        observations = observation_batch(observations, self._shape, self._dtype)
         if self._network.state_shape is None:
             return [observations]
         size = len(observations)

@@ -24,6 +24,14 @@ def observation_dtype(space: spaces.Space) -> np.dtype:
     return space.dtype if integers else np.dtype(np.float32)
 
 
+def observation_batch(observations: Any, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """A batch of observations, each of this shape, in a network's type."""
+    batch = np.asarray(observations, dtype)
+    if batch.shape[1:] != shape or not batch.ndim:
+        raise ValueError(f"Expected a batch of observations of shape {shape}, but got {batch.shape}.")
+    return batch
+
+
 def encode(space: spaces.Space, observations: tf.Tensor, scale: bool) -> tf.Tensor:
     """A batch of observations as float32, with one-hot rows for discrete ones.
 
