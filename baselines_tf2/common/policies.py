@@ -11,7 +11,7 @@ from baselines_tf2.common.distributions import ProbabilityDistributionType, make
 from baselines_tf2.common.networks.actor import Actor
 from baselines_tf2.common.networks.actor_critic import ActorCriticNetwork, KerasActorCritic
 from baselines_tf2.common.networks.architecture import LSTM, Architecture, parse_net_arch
-from baselines_tf2.common.networks.features import make_extractor, refuse_unknown
+from baselines_tf2.common.networks.features import check_without_extractor, make_extractor
 from baselines_tf2.common.networks.lstm import Lstm
 from baselines_tf2.common.policy_base import BasePolicy, get_policy_from_name, register_policy
 from baselines_tf2.common.policy_graphs import GraphAttribute, graph_policies
@@ -245,7 +245,7 @@ class LstmPolicy(RecurrentActorCriticPolicy):
 def _extractor(feature_extraction: str, cnn_extractor: Any, options: dict[str, Any]) -> Optional[Any]:
     if feature_extraction == "cnn":
         return make_extractor(cnn_extractor, options)
-    refuse_unknown(options)
+    check_without_extractor(cnn_extractor, options)
     return None
 
 

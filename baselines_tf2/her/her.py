@@ -130,9 +130,10 @@ class HER(BaseRLModel):
         tb_log_name: str = "HER",
         reset_num_timesteps: bool = True,
         progress_bar: bool = False,
+        seed: Optional[int] = None,
     ) -> Any:
         """Train ``model``, and return it. Like this object, it takes Dict observations and saves HER files."""
-        options = {"reset_num_timesteps": reset_num_timesteps, "progress_bar": progress_bar}
+        options = {"reset_num_timesteps": reset_num_timesteps, "progress_bar": progress_bar, "seed": seed}
         return self.model.learn(total_timesteps, callback, log_interval, tb_log_name, **options)
 
     def predict(

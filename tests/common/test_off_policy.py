@@ -5,7 +5,7 @@ import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import TransformObservation
 
-from baselines_tf2 import DDPG, DQN, SAC, TD3, logger
+from baselines_tf2 import DDPG, DQN, PPO2, SAC, TD3, logger
 from baselines_tf2.common.noise import AdaptiveParamNoiseSpec, OrnsteinUhlenbeckActionNoise
 from baselines_tf2.common.vec_env import VecFrameStack, VecNormalize
 from baselines_tf2.engine.state import NonFiniteError
@@ -181,3 +181,9 @@ def test_bad_settings_are_refused_at_construction(algorithm, space, options, mes
     env.action_space = space or env.action_space
     with pytest.raises(ValueError, match=message):
         tiny(algorithm, env, **options)
+
+
+@pytest.mark.parametrize("algorithm", [PPO2, SAC])
+def test_an_mlp_policy_warns_that_it_ignores_an_extractor(algorithm):
+    with pytest.warns(UserWarning, match="ignores cnn_extractor"):
+        algorithm("MlpPolicy", Walk(), policy_kwargs={"cnn_extractor": lambda rows: rows})

@@ -112,6 +112,13 @@ def test_dqn_takes_bits_and_integers(discrete):
     assert len(model.replay_buffer) > 12 and model.action_probability(env.reset()).shape == (3,)
 
 
+def test_a_seed_given_to_learn_decides_the_exploration():
+    models = [HER("MlpPolicy", Climb(), SAC, gradient_steps=0, **TINY).learn(3, seed=seed) for seed in (1, 1, 2)]
+    first, again, other = ([row[1] for row in model.replay_buffer.replay_buffer.storage] for model in models)
+
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
 def test_misuse_is_refused():
     with pytest.raises(ValueError, match="needs a goal env"):
         HER("MlpPolicy", Walk(), SAC)

@@ -107,6 +107,7 @@ class OffPolicyRLModel(ReplayModel):
         reset_num_timesteps: bool = True,
         replay_wrapper: Optional[Callable[[Any], Any]] = None,
         progress_bar: bool = False,
+        seed: Optional[int] = None,
     ) -> Self:
         """Train. The replay buffer lasts from call to call.
 
@@ -116,7 +117,9 @@ class OffPolicyRLModel(ReplayModel):
         :param tb_log_name: the run's name under ``tensorboard_log``.
         :param reset_num_timesteps: whether ``num_timesteps``, and with it the warm-up, restarts and the env is reset.
         :param replay_wrapper: given the replay buffer, returns what to use in its place.
+        :param seed: for ``set_random_seed``; where scripts from before Stable Baselines 2.9 give it.
         """
+        self.set_random_seed(seed)
         arguments = {"log_interval": log_interval, "tb_log_name": tb_log_name, "replay_wrapper": replay_wrapper}
         with self._training(
             total_timesteps, callback, progress_bar, reset_num_timesteps=reset_num_timesteps, **arguments

@@ -1,5 +1,6 @@
 """From a space's raw values to a network's input, and the layer that extracts features from images."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -60,7 +61,7 @@ def make_extractor(cnn_extractor: Any, options: Mapping[str, Any]) -> keras.laye
     if cnn_extractor is nature_cnn and not options:
         return NatureCnn()
     if isinstance(cnn_extractor, keras.layers.Layer):
-        refuse_unknown(options)
+        _refuse_unknown(options)
         return cnn_extractor
     if isinstance(cnn_extractor, type) and issubclass(cnn_extractor, keras.layers.Layer):
         return cnn_extractor(**options)
@@ -71,7 +72,17 @@ def make_extractor(cnn_extractor: Any, options: Mapping[str, Any]) -> keras.laye
     return FunctionExtractor(cnn_extractor, options)
 
 
-def refuse_unknown(options: Mapping[str, Any]) -> None:
+def check_without_extractor(cnn_extractor: Any, options: Mapping[str, Any]) -> None:
+    """Check the arguments of a policy that uses no extractor."""
+    _refuse_unknown(options)
+    if cnn_extractor not in (None, nature_cnn):
+        warnings.warn(
+            "An MLP policy ignores cnn_extractor. Use the Cnn policy, or feature_extraction='cnn', also for vectors.",
+            stacklevel=2,
+        )
+
+
+def _refuse_unknown(options: Mapping[str, Any]) -> None:
     """Raise if a policy got keyword arguments that nothing takes."""
     if options:
         raise ValueError(f"Unknown keywords for policy: {sorted(options)}. Check the spelling in policy_kwargs.")

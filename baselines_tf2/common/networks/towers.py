@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from baselines_tf2.common.networks.base import LayerGroup
-from baselines_tf2.common.networks.features import make_extractor, refuse_unknown
+from baselines_tf2.common.networks.features import check_without_extractor, make_extractor
 from baselines_tf2.common.networks.initializers import drawn
 from baselines_tf2.common.networks.layers import Linear, NamedLayer, flatten
 from baselines_tf2.engine.backend import keras, tf
@@ -67,7 +67,7 @@ class Design:
 
     def __post_init__(self) -> None:
         if not self.uses_extractor:
-            refuse_unknown(self.options)
+            check_without_extractor(self.cnn_extractor, self.options)
         if np.ndim(self.widths) != 1 or not all(np.isreal(width) and width >= 1 for width in self.widths):
             raise ValueError(f"layers must list the hidden layers' widths, such as [64, 64], not {self.layers!r}.")
 
