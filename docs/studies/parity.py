@@ -12,10 +12,12 @@ LEDGER = Path(__file__).with_name("parity.jsonl")
 TIMESTEPS = {
     "PPO2": {"CartPole": 100_000, "Acrobot": 160_000, "Pendulum": 800_000},
     "A2C": {"CartPole": 120_000, "Acrobot": 120_000, "Pendulum": 1_000_000},
-    "ACER": {"CartPole": 100_000, "Acrobot": 100_000},
-    "ACKTR": {"CartPole": 100_000, "Acrobot": 100_000, "Pendulum": 400_000},
-    "TRPO": {"CartPole": 50_000, "Acrobot": 50_000, "Pendulum": 120_000},
+    "ACER": {"CartPole": 100_000, "Acrobot": 300_000},
+    "ACKTR": {"CartPole": 100_000, "Acrobot": 100_000, "Pendulum": 1_000_000},
+    "TRPO": {"CartPole": 50_000, "Acrobot": 50_000, "Pendulum": 300_000},
 }
+# On five seeds this library looked worse at the first and better at the second, so these get this many times more.
+_DOUBTFUL = {("ACKTR", "CartPole"): 4, ("TRPO", "Acrobot"): 8}
 _PYTHONS = {"stable_baselines": os.environ.get("LEGACY_PYTHON"), "baselines_tf2": sys.executable}
 
 
@@ -29,16 +31,17 @@ def main() -> None:
     """Perform the runs that are missing."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    seeds = range(parser.parse_args().seeds)
+    seeds = parser.parse_args().seeds
     if not _PYTHONS["stable_baselines"]:
         parser.error(
             "set LEGACY_PYTHON to a Python with Stable Baselines; docs/benchmarks/make-legacy-env.sh makes one"
         )
     runs = [
         {"library": library, "algorithm": algorithm, "task": task, "timesteps": timesteps, "seed": seed}
-        for seed in seeds
+        for seed in range(seeds * max(_DOUBTFUL.values()))
         for algorithm, budgets in TIMESTEPS.items()
         for task, timesteps in budgets.items()
+        if seed < seeds * _DOUBTFUL.get((algorithm, task), 1)
         for library in _PYTHONS
     ]
     ledger.complete(LEDGER, runs, train)

@@ -23,11 +23,12 @@ _TASKS = ("CartPole", "Acrobot", "Pendulum")
 _LAST = 2
 
 
-def _complete_seeds(file: Path) -> list[ledger.Run]:
-    """A ledger's runs, less those of the seeds that an interrupted study has not finished."""
-    runs = ledger.read(file)
-    counts = collections.Counter(run["seed"] for run in runs)
-    return [run for run in runs if counts[run["seed"]] == max(counts.values())]
+def _paired(file: Path) -> list[ledger.Run]:
+    """A ledger's runs, less those whose counterpart an interrupted study has not finished."""
+    pairs = collections.defaultdict(list)
+    for run in ledger.read(file):
+        pairs[run.get("algorithm"), run["task"], run.get("timesteps"), run["seed"]].append(run)
+    return [run for pair in pairs.values() if len(pair) == 2 for run in pair]
 
 
 def _curves(runs: Sequence[ledger.Run], key: str, **settings: Any) -> np.ndarray:
@@ -111,7 +112,7 @@ def _advantages_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
 def with_tables(page: str) -> str:
     """The page, with the table under each study's marker made anew."""
     for study, rows in ((parity, _parity_rows), (advantages, _advantages_rows)):
-        head, *body = rows(_complete_seeds(study.LEDGER))
+        head, *body = rows(_paired(study.LEDGER))
         rule = ["---" if name in ("Algorithm", "Task") else "--:" for name in head]
         table = "".join(f"| {' | '.join(map(str, row))} |\n" for row in (head, rule, *body))
         marker = f"<!-- made from {study.LEDGER.name} -->\n\n"
@@ -122,11 +123,11 @@ def with_tables(page: str) -> str:
 def main() -> None:
     """Write the plots and the tables."""
     _PAGE.write_text(with_tables(_PAGE.read_text(encoding="utf-8")), encoding="utf-8")
-    runs = _complete_seeds(parity.LEDGER)
+    runs = _paired(parity.LEDGER)
     _plot_parity(runs, list(parity.TIMESTEPS), False, "parity-steps.png")
     _plot_parity(runs, list(parity.TIMESTEPS), True, "parity-time.png")
     _plot_parity(runs, ["PPO2"], True, "ppo2-time.png")
-    _plot_advantages(_complete_seeds(advantages.LEDGER))
+    _plot_advantages(_paired(advantages.LEDGER))
 
 
 if __name__ == "__main__":
