@@ -16,7 +16,7 @@ import time
 from measure import legacy_style
 from workloads import MUJOCO_PPO, WORKLOADS
 
-RIVAL = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "examples", "trained_in_2019.zip")
+RIVAL = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "examples", "tf1_cartpole.zip")
 FIRST_UPDATE = """
 import os, time
 from {} import PPO2

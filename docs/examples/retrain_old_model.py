@@ -13,7 +13,7 @@ def report(label, model):
     print(f"{label}: {mean:.0f} +/- {std:.0f} of 500")
 
 
-model = PPO2.load(Path(__file__).with_name("trained_in_2019.zip"))
+model = PPO2.load(Path(__file__).with_name("tf1_cartpole.zip"))
 report("Score before", model)
 model.set_env(make_vec_env("CartPole-v1", n_envs=6, seed=0))
 model.learn(50_000, reset_num_timesteps=False, progress_bar=True)

@@ -1,4 +1,4 @@
-"""How trained_in_2019.zip was made. Run it with Stable Baselines 2.10.2 on Python 3.7, not with this library.
+"""How tf1_cartpole.zip was made. Run it with Stable Baselines 2.10.2 on Python 3.7, not with this library.
 
 The training is short on purpose, so that retrain_old_model.py has something left to learn.
 """
@@ -19,4 +19,4 @@ model = PPO2(
     cliprange=lambda remaining: 0.2 * remaining,
     seed=0,
 )
-model.learn(1536).save("trained_in_2019")
+model.learn(1536).save("tf1_cartpole")

@@ -45,7 +45,7 @@ def budgets(monkeypatch):
 def test_a_pages_python_runs_from_top_to_bottom(page, budgets):
     # What the pages take the reader to have.
     Path("docs").symlink_to(ROOT / "docs")
-    PPO2.load("docs/examples/trained_in_2019.zip").save("model")
+    PPO2.load("docs/examples/tf1_cartpole.zip").save("model")
     VecNormalize(make_vec_env("CartPole-v1")).save_running_average("statistics")
     namespace = {"__name__": "__main__"}
 
