@@ -51,7 +51,7 @@ class Journal:
         return {
             "episodes": lambda: collector.n_episodes,
             "episode_reward": lambda: collector.episode_rewards[-1],
-            "episode_step": lambda: int(collector.lengths[0]),
+            "episode_step": lambda: collector.lengths[0],
             "episode_rewards_history": lambda: collector.episode_rewards[-WINDOW - 1 : -1],
             "epoch": lambda: self.epoch,
             "epoch_episodes": lambda: collector.n_episodes - self.episodes_before_epoch,

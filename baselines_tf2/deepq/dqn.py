@@ -155,9 +155,9 @@ class DQN(OffPolicyRLModel):
         if self.param_noise:
             actions, epsilon = self._noise.act(observations, epsilon, self._episode_starts, generator), 0.0
         else:
-            actions = self._policy.act(observations)[0].argmax(axis=1)
-            (random,) = np.nonzero(generator.random_sample(len(actions)) < epsilon)
-            if len(random):
+            (actions,) = self._policy.best_actions(observations)
+            random = [index for index in range(len(actions)) if generator.random_sample() < epsilon]
+            if random:
                 actions[random] = generator.randint(self._policy.n_actions, size=len(random))
         if epsilon != self._epsilon:
             self._built.weights["epsilon"].assign({_EPSILON: np.float32(epsilon)})
@@ -195,7 +195,7 @@ class DQN(OffPolicyRLModel):
 
         def step(carried: Tensors, batch: Tensors) -> tuple[Tensors, tf.Tensor]:
             weights, following = layout.split(carried["weights"]), batch["next_observations"]
-            online = network.q_values(weights, following) if double_q else None
+            online = network.scores(weights, following) if double_q else None
             next_values = losses.best_values(network.q_values(lagging, following), online)
             q_values = losses.chosen(network.q_values(weights, batch["observations"]), batch["actions"])
             errors = q_values - bellman_targets(batch, inputs["gamma"], next_values)

@@ -25,6 +25,8 @@ class GraphQNetwork:
         """See ``QNetwork``."""
         return self._subgraph(weights, observations)[0]
 
+    scores = q_values
+
 
 def build(cls: type, construct: Callable[..., Any], n_envs: int) -> Any:
     """The constructor runs in the scope ``deepq``."""

@@ -10,12 +10,14 @@ def chosen(q_values: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(q_values * tf.one_hot(actions, q_values.shape[1]), axis=1)
 
 
-def best_values(target_q: tf.Tensor, online_q: Optional[tf.Tensor]) -> tf.Tensor:
+def best_values(target_q: tf.Tensor, online_scores: Optional[tf.Tensor]) -> tf.Tensor:
     """``[batch]``, the target network's value of the best action.
 
-    :param online_q: if given, these choose the action (van Hasselt et al. 2016).
+    :param online_scores: if given, these choose the action (van Hasselt et al. 2016).
     """
-    return tf.reduce_max(target_q, axis=1) if online_q is None else chosen(target_q, tf.argmax(online_q, axis=1))
+    if online_scores is None:
+        return tf.reduce_max(target_q, axis=1)
+    return chosen(target_q, tf.argmax(online_scores, axis=1))
 
 
 def huber(errors: tf.Tensor) -> tf.Tensor:

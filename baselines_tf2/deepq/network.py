@@ -25,6 +25,10 @@ class QNetwork(Protocol):
         """``[batch, actions]``, from raw observations."""
         ...
 
+    def scores(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """The Q-values plus any one number in each row: all that the choice of an action needs."""
+        ...
+
 
 def _layer(index: int, width: int) -> Linear:
     return Linear(numbered("fully_connected", index), width, GLOROT, ("weights", "biases"))
@@ -48,11 +52,19 @@ class KerasQNetwork:
         with self._layers.using(weights):
             return self._forward(observations)
 
+    def scores(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor) -> tf.Tensor:
+        """See :class:`QNetwork`. This leaves out the state's value, which is half of a dueling MLP's work."""
+        with self._layers.using(weights):
+            return self._scores(self._features(observations))[0]
+
+    def _features(self, observations: tf.Tensor) -> tf.Tensor:
+        return self._trunk(encode(self._ob_space, observations, self._scale))
+
     def _stream(self, scope: str, design: Design, width: int) -> Tower:
         return Tower(self._layers, scope, design, [_layer(len(design.widths), width)], _layer)
 
     def _forward(self, observations: tf.Tensor) -> tf.Tensor:
-        features = self._trunk(encode(self._ob_space, observations, self._scale))
+        features = self._features(observations)
         (scores,) = self._scores(features)
         if self._value is None:
             return scores

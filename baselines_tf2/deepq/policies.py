@@ -71,6 +71,11 @@ class DQNPolicy(BasePolicy, Acting):
         return self.inference(lambda *inputs: [self.network.q_values(*inputs)])
 
     @functools.cached_property
+    def best_actions(self) -> Inference:
+        """From observations: the actions with the highest Q-values."""
+        return self.inference(lambda *inputs: [tf.argmax(self.network.scores(*inputs), axis=1)])
+
+    @functools.cached_property
     def _probabilities(self) -> Inference:
         return self.inference(lambda *inputs: [tf.nn.softmax(self.network.q_values(*inputs))])
 

@@ -89,7 +89,8 @@ class _Plan:
         ]
         self._separate = [(i, _arrives_as(x)) for i, x in enumerate(arrays) if i not in packed]
         self._state_names: list[str] = []
-        self._outputs: list[tuple[str, slice, tuple[int, ...], np.dtype]] = []
+        self._outputs: list[tuple[str, Any]] = []
+        self._converted: list[tuple[str, tuple[int, ...], np.dtype]] = []
 
         def flat_function(buffer: tf.Tensor, *tensors: tf.Tensor) -> list[tf.Tensor]:
             unpacked = {names[i]: x for (i, _), x in zip(self._separate, tensors[len(state) :], strict=True)}
@@ -113,7 +114,9 @@ class _Plan:
         for name, output in outputs.items():
             shape = tuple(output.shape)
             stop = start + math.prod(shape)
-            self._outputs.append((name, slice(start, stop), shape, output.dtype.as_numpy_dtype))
+            self._outputs.append((name, slice(start, stop) if shape else (start, ...)))
+            if len(shape) > 1 or output.dtype != tf.float32:
+                self._converted.append((name, shape, output.dtype.as_numpy_dtype))
             pieces.append(tf.reshape(tf.cast(output, tf.float32), [-1]))
             start = stop
         return tf.concat(pieces, axis=0)
@@ -125,7 +128,9 @@ class _Plan:
         buffer = to_tensor(self._buffer.copy()) if self._shared is None else self._shared
         packed, *new_state = self._traced([buffer, *state, *separate])
         flat = packed.numpy()
-        outputs = {name: flat[at].reshape(shape).astype(dtype, copy=False) for name, at, shape, dtype in self._outputs}
+        outputs = {name: flat[at] for name, at in self._outputs}
+        for name, shape, dtype in self._converted:
+            outputs[name] = outputs[name].reshape(shape).astype(dtype, copy=False)
         return dict(zip(self._state_names, new_state, strict=True)), outputs
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from baselines_tf2.engine.backend import tf
 
 # isort: split
+from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 from tensorflow.python.eager import context, execute
 from tensorflow.python.framework import ops
 
@@ -76,6 +77,18 @@ def to_tensor(array: np.ndarray) -> tf.Tensor:
     return ops.EagerTensor(array, context.context().device_name)
 
 
+def view_of(tensor: tf.Tensor) -> np.ndarray:
+    """An eager tensor's values, read-only, without the copy that ``numpy()`` makes."""
+    view = tensor._numpy()
+    view.setflags(write=False)
+    return view
+
+
+def unfused(*tensors: tf.Tensor) -> Sequence[tf.Tensor]:
+    """The same tensors. XLA stores them, where it might have computed them entry by entry within their user's loop."""
+    return gen_xla_ops.xla_optimization_barrier(tensors) if tf.__internal__.get_enclosing_xla_context() else tensors
+
+
 def writable_tensor(size: int) -> tuple[np.ndarray, Optional[tf.Tensor]]:
     """Float32 zeros, and a tensor that shows whatever is written to them. That saves making one for each call.
 
@@ -105,12 +118,13 @@ class TracedFunction:
         self._name = self._concrete.name.decode()
         self._captured = list(self._concrete.captured_inputs)
         self._n_outputs = len(self.graph.outputs)
-        self._attributes: tuple[str, ...] = ()
+        self._attributes: Optional[tuple[str, ...]] = None
 
     def __call__(self, arguments: list[tf.Tensor]) -> list[tf.Tensor]:
         """Run the graph on eager tensors that fit the specs; nothing checks that they do."""
-        if not self._attributes:
-            self._attributes = _call_attributes()
+        if self._attributes is None:
+            # The options are for TensorFlow's own executor, and reading them takes a fifth of an empty call's time.
+            self._attributes = () if self.uses_xla else _call_attributes()
             with _xla_flags():
                 return self(arguments)
         inputs = arguments + self._captured

@@ -7,7 +7,7 @@ import numpy as np
 
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import suits_xla
-from baselines_tf2.engine.dispatch import TracedFunction, to_tensor
+from baselines_tf2.engine.dispatch import TracedFunction, to_tensor, view_of
 from baselines_tf2.engine.lowering import lower
 from baselines_tf2.engine.weights import Weights
 
@@ -53,7 +53,7 @@ class Inference:
 
     def _bind(self) -> None:
         self._bound = self._weights.tensor
-        flat = self._bound.numpy()
+        flat = view_of(self._bound)
         arrays = [flat[at].reshape(shape) for at, shape in self._places]
         if self._program is not None:
             self._program.bind(arrays)

@@ -9,6 +9,7 @@ from typing import Optional, Union
 import numpy as np
 
 from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.dispatch import unfused
 
 Scalar = Union[tf.Tensor, float]
 
@@ -33,7 +34,8 @@ def adam(
     square += (1 - _BETA2) * (tf.square(gradient) - square)
     steps += 1
     step_size = rate * tf.sqrt(-tf.math.expm1(steps * np.log(_BETA2))) / -tf.math.expm1(steps * np.log(_BETA1))
-    return weights - step_size * mean / (tf.sqrt(square) + epsilon), tf.concat([mean, square, steps], axis=0)
+    slots = tf.concat(unfused(mean, square, steps), axis=0)  # a fused concatenation is not vectorized
+    return weights - step_size * mean / (tf.sqrt(square) + epsilon), slots
 
 
 def rmsprop_slots(size: int) -> np.ndarray:

@@ -56,14 +56,14 @@ class TrainingState:
             changed, outputs = function(state, inputs, **static)
             # A sum is several times quicker than a test of each entry, and overflows only after divergence.
             finite = [tf.math.is_finite(tf.reduce_sum(x)) for x in _watched(changed, outputs).values()]
-            return changed, {**outputs, "finite": tf.stack(finite or [True])}
+            return changed, {**outputs, "finite": tf.cast(finite or [True], tf.float32)}
 
         compiled = CompiledFunction(check, jit_compile, design)
 
         def update(inputs: Mapping[str, Any], **static: Hashable) -> Arrays:
             changed, outputs = compiled(self.tensors(), inputs, **static)
-            finite = outputs.pop("finite")
-            if not finite.all():
+            finite = outputs.pop("finite").tolist()
+            if not all(finite):
                 names = _watched(changed, outputs)
                 faults = ", ".join(name for name, good in zip(names, finite, strict=True) if not good)
                 raise NonFiniteError(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from gymnasium.wrappers import TransformObservation
 
 from baselines_tf2 import DQN
 from tests.off_policy_tools import first_gradient, numeric_gradient, record_updates, scramble, tiny, tower, walks
@@ -52,6 +53,21 @@ def test_parameter_noise_acts_greedily_and_adapts_its_scale(epsilon):
     assert model._noise.scale == pytest.approx(0.01 * 1.01 if below else 0.01 / 1.01)
     assert model.replay_buffer.storage[0][1] == q_values(weights, "perturbed_model/model", start).argmax()
     assert 0.007 < np.std(model._noise.acting.tensor - model.step_model.network.weights.tensor) < 0.013
+
+
+@pytest.mark.parametrize("epsilon", [0.0, 0.6])
+def test_a_dueling_network_takes_the_best_action_unless_it_explores(epsilon):
+    epsilons = {"exploration_initial_eps": epsilon, "exploration_final_eps": epsilon}
+    env = walks(DQN, 3, 5)
+    env.envs = [TransformObservation(walk, lambda x: 9 * np.sin(9 * x[0] + 4 * x), None) for walk in env.envs]
+    model = tiny(DQN, env, updates=0, **epsilons)
+    scramble(model)
+
+    observations, actions, *_ = zip(*model.learn(2000).replay_buffer.storage, strict=True)
+
+    best = model.step_model.step(np.array(observations))[1].argmax(axis=1)
+    assert len(set(best)) > 1
+    assert np.mean(best != actions) == pytest.approx(epsilon * 2 / 3, rel=0.1)
 
 
 def test_the_target_is_copied_when_the_counter_crosses_a_multiple():

@@ -72,6 +72,13 @@ def test_weights_changed_by_any_route_reach_inference(last, in_numpy):
     assert seen == [(x, x) for x in (5, 10, 7, 0, 1, 2)]
 
 
+def test_an_output_that_is_a_weight_cannot_be_written_to():
+    (bias,) = Inference(lambda w, _: [w["a/b:0"]], weights(), [tf.TensorSpec((None, 4))])(ROWS)
+
+    with pytest.raises(ValueError, match="read-only"):
+        bias += 1
+
+
 @pytest.mark.parametrize("jit_compile", [False, True])
 def test_a_compiled_function_traces_once_for_each_shape_and_keeps_types(jit_compile):
     traces = []

@@ -44,7 +44,7 @@ class Collector:
         self.normalizer = None if stacked else normalizer
         self.observations = self._raw = np.zeros(0)
         #: The running episodes' returns and lengths.
-        self.returns, self.lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
+        self.returns, self.lengths = [0.0] * env.num_envs, [0] * env.num_envs
         #: Those of the finished episodes. The returns end with that of the first env's running one.
         self.episode_rewards, self.episode_lengths = [0.0], []
         self.successes: list[float] = []
@@ -66,9 +66,9 @@ class Collector:
         """Get ready for a ``learn`` call, and return whether that took a reset, which ``restart`` asks for."""
         was_reset = self._stepper.take_up() or (restart and self._stepper.take_up())
         if was_reset:
-            self.returns[:] = self.lengths[:] = 0
+            self.returns, self.lengths = [0.0] * len(self.returns), [0] * len(self.lengths)
             self._observe()
-        self.episode_rewards, self.episode_lengths, self.successes = [float(self.returns[0])], [], []
+        self.episode_rewards, self.episode_lengths, self.successes = [self.returns[0]], [], []
         return was_reset
 
     def put_down(self) -> None:
@@ -88,16 +88,17 @@ class Collector:
 
     def count(self, step: Step) -> None:
         """Add a step to the episodes' statistics."""
-        self.returns += step.raw.rewards
-        self.lengths += 1
+        for index, reward in enumerate(np.asarray(step.raw.rewards).tolist()):
+            self.returns[index] += reward
+            self.lengths[index] += 1
         for index in step.ended:
-            self.episode_rewards.insert(-1, float(self.returns[index]))
-            self.episode_lengths.append(int(self.lengths[index]))
-            self.returns[index] = self.lengths[index] = 0
+            self.episode_rewards.insert(-1, self.returns[index])
+            self.episode_lengths.append(self.lengths[index])
+            self.returns[index], self.lengths[index] = 0.0, 0
             if step.infos[index].get("is_success") is not None:
                 self.successes.append(float(np.mean(step.infos[index]["is_success"])))
             self._stepper.episodes.fresh.clear()
-        self.episode_rewards[-1] = self.returns.item(0)
+        self.episode_rewards[-1] = self.returns[0]
 
     def _observe(self) -> None:
         self.observations = self._raw = np.array(self._stepper.observations, self._dtype)
