@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -75,6 +76,8 @@ def main(options: argparse.Namespace) -> int:
     """Print the mean and the standard deviation of the returns, which are not normalized."""
     if options.video is not None and options.video.suffix.lower() != ".mp4":
         raise UserError(f"--video takes the name of an MP4 file, such as {options.video.with_name('agent.mp4')}")
+    if options.video is not None:
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # pygame's search for a display prints an error on a server
     with arguments.user_errors(), contextlib.ExitStack() as cleanup:
         with arguments.user_errors(TypeError):
             agent = open_agent(options.model, options.env, options.statistics)
