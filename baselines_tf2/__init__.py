@@ -18,6 +18,7 @@ _ALGORITHMS = {
     "PPO2": "baselines_tf2.ppo2",
     "SAC": "baselines_tf2.sac",
     "TD3": "baselines_tf2.td3",
+    "TQC": "baselines_tf2.tqc",
     "TRPO": "baselines_tf2.trpo_mpi",
 }
 __all__ = list(_ALGORITHMS)

@@ -6,6 +6,7 @@ from typing import Any, Optional
 from baselines_tf2.a2c.base import AdvantageActorCritic
 from baselines_tf2.a2c.runner import A2CRunner, discount_with_dones
 from baselines_tf2.common.policies import ActorCriticPolicy
+from baselines_tf2.core.epochs import Batch
 from baselines_tf2.core.hyperparameters import (
     Amount,
     Count,
@@ -20,6 +21,10 @@ from baselines_tf2.core.hyperparameters import (
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
 from baselines_tf2.core.optimizers import Optimizer, RMSProp
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Tensors
+from baselines_tf2.experience.returns import standardize
+from baselines_tf2.networks.actor_critic import Outputs
 from baselines_tf2.tf1.policy_base import registered_policies
 
 __all__ = ["A2C", "A2CRunner", "discount_with_dones"]
@@ -35,11 +40,13 @@ class A2C(AdvantageActorCritic):
     :param bootstrap_truncated: bootstrap from the last observation of an episode that a time limit cut off.
     :param optimizer: a Keras optimizer to use in place of RMSProp. ``learning_rate`` stays the rate.
     :param mask_actions: take only the actions that the env's ``action_masks()`` or ``info["action_mask"]`` allows.
+    :param normalize_advantage: standardize the advantages of each rollout.
     """
 
     ALGORITHM = "A2C"
     policy_aliases = registered_policies(ActorCriticPolicy)
     INPUTS = (*AdvantageActorCritic.INPUTS, "alpha", "momentum", "epsilon")
+    GRAPH_SETTINGS = ("normalize_advantage",)
 
     def __init__(
         self,
@@ -65,6 +72,7 @@ class A2C(AdvantageActorCritic):
         bootstrap_truncated: Flag = False,
         optimizer: OptionalOptimizer = None,
         mask_actions: Flag = False,
+        normalize_advantage: Flag = False,
     ) -> None:
         self.gamma, self.n_steps, self.bootstrap_truncated = gamma, n_steps, bootstrap_truncated
         self.vf_coef, self.ent_coef, self.max_grad_norm = vf_coef, ent_coef, max_grad_norm
@@ -72,7 +80,7 @@ class A2C(AdvantageActorCritic):
         self.alpha, self.momentum, self.epsilon = alpha, momentum, epsilon
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
         self.optimizer = optimizer
-        self.mask_actions = mask_actions
+        self.mask_actions, self.normalize_advantage = mask_actions, normalize_advantage
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
 
@@ -80,3 +88,8 @@ class A2C(AdvantageActorCritic):
 
     def make_optimizers(self) -> Mapping[str, Optimizer]:
         return {"rmsprop": Optimizer(rule=RMSProp("alpha", "epsilon", "momentum"), clip_norm="max_grad_norm")}
+
+    def loss(self, outputs: Outputs, batch: Batch, inputs: Tensors) -> tuple[tf.Tensor, Tensors]:
+        if self.normalize_advantage:
+            batch = batch._replace(advantages=standardize(batch.advantages))
+        return super().loss(outputs, batch, inputs)

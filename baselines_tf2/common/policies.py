@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Optional
 
 import numpy as np
+from gymnasium import spaces
 
 from baselines_tf2._overrides import is_library_class
 from baselines_tf2.engine.backend import tf
@@ -14,7 +15,7 @@ from baselines_tf2.networks.actor_critic_policy import ActorCritic
 from baselines_tf2.networks.architecture import LSTM, Architecture, parse_net_arch
 from baselines_tf2.networks.extractors import Extractor
 from baselines_tf2.networks.features import activation_of
-from baselines_tf2.networks.initializers import RELU_GAIN
+from baselines_tf2.networks.initializers import RELU_GAIN, Start, starting_as
 from baselines_tf2.networks.lstm import Lstm
 from baselines_tf2.tf1.extractors import Design
 from baselines_tf2.tf1.policy_base import BasePolicy, get_policy_from_name, register_policy
@@ -152,6 +153,8 @@ class FeedForwardPolicy(ActorCriticPolicy):
     :param layers: the widths of two separate towers; the older spelling of ``net_arch``.
     :param net_arch: shared widths, then optionally ``dict(pi=[...], vf=[...])``. The default is two towers of 64, 64.
     :param feature_extraction: ``"cnn"`` uses ``cnn_extractor`` and ignores the three arguments before it.
+    :param log_std_init: the logarithm of the standard deviation with which continuous actions start.
+    :param ortho_init: if False, the library's layers start uniform within ``1 / sqrt(inputs)``, and not orthogonal.
     :param kwargs: ``features_extractor``, a Keras layer or model or its class, which feeds the layers in place of
         ``cnn_extractor``; and any arguments of the extractor.
     """
@@ -170,22 +173,29 @@ class FeedForwardPolicy(ActorCriticPolicy):
         act_fun: Callable[[tf.Tensor], tf.Tensor] = tf.tanh,
         cnn_extractor: Any = nature_cnn,
         feature_extraction: str = "cnn",
+        *,
+        log_std_init: float = 0.0,
+        ortho_init: bool = True,
         **kwargs: Any,
     ) -> None:
         stage = Design(cnn_extractor=cnn_extractor, feature_extraction=feature_extraction, options=kwargs)
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, stage.uses_extractor)
         settings = {"layers": layers, "net_arch": net_arch, "act_fun": act_fun, "cnn_extractor": cnn_extractor}
-        self._keep_recipe(FeedForwardPolicy, feature_extraction=feature_extraction, **settings, **kwargs)
+        start = _checked_start(self, log_std_init, ortho_init)
+        self._keep_recipe(
+            FeedForwardPolicy, feature_extraction=feature_extraction, **settings, **start.changed(), **kwargs
+        )
         extractor = stage.extractor(self.ob_space)
         widths = _layer_widths(layers, net_arch)
         if stage.uses_extractor or (feature_extraction == "cnn" and layers is None and net_arch is None):
             architecture = Architecture([], [], [])
         else:
             architecture = parse_net_arch([{"pi": widths, "vf": widths}] if net_arch is None else net_arch, False)
-        if is_library_class(type(self.pdtype)) and not is_in_users_session(self):
-            self._use_network(KerasActorCritic, self.ob_space, self.pdtype, architecture, act_fun, extractor)
-        else:
-            _build_in_graph(self, architecture, act_fun, _in_scope(extractor, stage))
+        with starting_as(start):
+            if _has_keras_layers(self):
+                self._use_network(KerasActorCritic, self.ob_space, self.pdtype, architecture, act_fun, extractor)
+            else:
+                _build_in_graph(self, architecture, act_fun, _in_scope(extractor, stage))
 
 
 class LstmPolicy(RecurrentActorCriticPolicy):
@@ -212,13 +222,17 @@ class LstmPolicy(RecurrentActorCriticPolicy):
         cnn_extractor: Any = nature_cnn,
         layer_norm: bool = False,
         feature_extraction: str = "cnn",
+        *,
+        log_std_init: float = 0.0,
+        ortho_init: bool = True,
         **kwargs: Any,
     ) -> None:
         stage = Design(cnn_extractor=cnn_extractor, feature_extraction=feature_extraction, options=kwargs)
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, (2 * n_lstm,), reuse, stage.uses_extractor)
         settings = {"layers": layers, "net_arch": net_arch, "act_fun": act_fun, "cnn_extractor": cnn_extractor}
         settings |= {"n_lstm": n_lstm, "layer_norm": layer_norm, "feature_extraction": feature_extraction}
-        self._keep_recipe(LstmPolicy, **settings, **kwargs)
+        start = _checked_start(self, log_std_init, ortho_init)
+        self._keep_recipe(LstmPolicy, **settings, **start.changed(), **kwargs)
         extractor = stage.extractor(self.ob_space)
         widths, prefix = _layer_widths(layers, net_arch), "shared_fc"
         if net_arch is None:
@@ -227,12 +241,27 @@ class LstmPolicy(RecurrentActorCriticPolicy):
                 "pi_fc",
             )
         design = parse_net_arch(net_arch, recurrent=True), act_fun
-        if is_library_class(type(self.pdtype)) and not is_in_users_session(self):
-            cell = Lstm("lstm1", n_lstm, layer_norm)
-            self._use_network(KerasActorCritic, self.ob_space, self.pdtype, *design, extractor, cell, prefix)
-        else:
-            cell = functools.partial(lstm, scope="lstm1", n_hidden=n_lstm, layer_norm=layer_norm)
-            _build_in_graph(self, *design, _in_scope(extractor, stage), cell, prefix)
+        with starting_as(start):
+            if _has_keras_layers(self):
+                cell = Lstm("lstm1", n_lstm, layer_norm)
+                self._use_network(KerasActorCritic, self.ob_space, self.pdtype, *design, extractor, cell, prefix)
+            else:
+                cell = functools.partial(lstm, scope="lstm1", n_hidden=n_lstm, layer_norm=layer_norm)
+                _build_in_graph(self, *design, _in_scope(extractor, stage), cell, prefix)
+
+
+def _has_keras_layers(policy: Any) -> bool:
+    return is_library_class(type(policy.pdtype)) and not is_in_users_session(policy)
+
+
+def _checked_start(policy: Any, log_std_init: float, ortho_init: bool) -> Start:
+    if log_std_init and not (isinstance(policy.ac_space, spaces.Box) and _has_keras_layers(policy)):
+        warnings.warn(
+            "log_std_init has no effect here. It is for a Box of actions, in a policy that has no pdtype or session "
+            "of your own.",
+            stacklevel=3,
+        )
+    return Start(log_std_init, ortho_init)
 
 
 def _build_in_graph(

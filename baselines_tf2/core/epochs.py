@@ -13,6 +13,10 @@ from baselines_tf2.experience.returns import explained_variance
 from baselines_tf2.experience.rollout import RolloutGraph
 from baselines_tf2.networks.actor_critic import Outputs
 
+#: Epochs stop once the divergence is this many times ``target_kl``, as in Spinning Up and Stable-Baselines3.
+KL_MARGIN = 1.5
+_STOPPED, _STEPS = "stopped", "minibatch_steps"
+
 
 class Batch(NamedTuple):
     """Steps of a rollout, a row for each. No gradient reaches any of it."""
@@ -102,12 +106,16 @@ def step_in_epochs(
 ) -> tuple[Tensors, Batch, Tensors]:
     """Estimate advantages, then take one step for each minibatch of ``inputs["order"]``, from :func:`minibatch_order`.
 
+    With ``inputs["target_kl"]``, the first minibatch on which the policy has moved too far ends the update without a
+    step, and the terms have the number of ``minibatch_steps`` that were taken.
+
     :param recompute_advantages: start each later epoch by evaluating the critic on all observations and estimating the
         advantages and returns anew (Andrychowicz et al. 2021). The ``old_*`` columns never change.
     :param prepare: applied to the advantages of the whole rollout.
     :return: the changed state, the first epoch's batch, and the means of the loss and its terms over all minibatches.
     """
     layout, order = rollout.network.weights, inputs["order"]
+    until = _STOPPED if "target_kl" in inputs else None
     acting = layout.split(state[WEIGHTS])
     values, log_probs, states = rollout.as_acted(acting)
     first = Batch(
@@ -123,11 +131,15 @@ def step_in_epochs(
         def step(index: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
             with descent.at(state, descent.at_step(inputs, index)) as weights:
                 outputs, rows = rollout.evaluate_part(weights, minibatches[index])
-                total, terms = loss(outputs, batch.take(rows), inputs)
+                minibatch = batch.take(rows)
+                total, terms = loss(outputs, minibatch, inputs)
             stepped = descent.step(state, weights, {WEIGHTS: total}, inputs, checks_loss=False)
+            if until is not None:
+                divergence = descent.group.mean(_divergence(outputs, minibatch))
+                stepped = _unless(divergence > KL_MARGIN * inputs["target_kl"], stepped, state)
             return stepped, mean_terms({"loss": total, **terms})
 
-        return repeat_recording(minibatches.shape[0], step, state)
+        return repeat_recording(minibatches.shape[0], step, state, until)
 
     def epoch(index: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         later = tf.cond(index > 0, lambda: estimate_again(state[WEIGHTS]), lambda: (first.advantages, first.returns))
@@ -135,12 +147,29 @@ def step_in_epochs(
             order[index], first._replace(advantages=later[0], returns=later[1]), state, descent.at_step(inputs, index)
         )
 
+    if until is not None:
+        state = state | {_STOPPED: tf.constant(False), _STEPS: tf.constant(0.0)}
     if recompute_advantages:
-        changed, records = repeat_recording(order.shape[0], epoch, state)
+        changed, records = repeat_recording(order.shape[0], epoch, state, until)
     else:
         changed, records = steps(tf.reshape(order, [-1, order.shape[2]]), first, state, inputs)
     changed[WEIGHTS] = poisoned(changed[WEIGHTS], records["loss"])
+    if until is not None:
+        del changed[_STOPPED]
+        records[_STEPS] = changed.pop(_STEPS)
     return changed, first, records
+
+
+def _divergence(outputs: Outputs, batch: Batch) -> tf.Tensor:
+    """An unbiased estimate of the KL divergence from the policy that acted, which is never negative (Schulman 2020)."""
+    log_ratio = outputs.distribution.logp(batch.actions) - batch.old_log_probs
+    return tf.reduce_mean(tf.math.expm1(log_ratio) - log_ratio)
+
+
+def _unless(stops: tf.Tensor, stepped: Tensors, state: Tensors) -> Tensors:
+    """A step, taken and counted, or dropped."""
+    counted = stepped | {_STEPS: state[_STEPS] + 1}
+    return {name: tf.where(stops, state[name], x) for name, x in counted.items()} | {_STOPPED: stops}
 
 
 def mean_terms(terms: Tensors) -> Tensors:

@@ -205,10 +205,14 @@ def repeat(count: int, step: Callable[[tf.Tensor, Any], Any], carried: Any) -> A
 
 
 def repeat_recording(
-    count: int, step: Callable[[tf.Tensor, Tensors], tuple[Tensors, Tensors]], state: Tensors
+    count: int,
+    step: Callable[[tf.Tensor, Tensors], tuple[Tensors, Tensors]],
+    state: Tensors,
+    until: Optional[str] = None,
 ) -> tuple[Tensors, Tensors]:
     """Apply ``changed, record = step(index, state)`` ``count`` times, tracing ``step`` once.
 
+    :param until: the name of a boolean in the state. The step that makes it true is the last.
     :return: the last values of the part of the state that changes, and the records' floats: each scalar as its mean,
         and any other as ``[count, ...]``.
     """
@@ -226,6 +230,16 @@ def repeat_recording(
         return changed, carried[1] + tf.stack([record[name] for name in scalars]), rows
 
     empty = {name: tf.zeros([count, *x.shape]) for name, x in recorded.items() if name not in scalars}
-    changed, totals, rows = repeat(count, advance, ({x: state[x] for x in changing}, tf.zeros(len(scalars)), empty))
-    results = rows | dict(zip(scalars, tf.unstack(totals / max(count, 1)), strict=True))
+    start = {x: state[x] for x in changing}, tf.zeros(len(scalars)), empty
+    if until is None:
+        made, (changed, totals, rows) = max(count, 1), repeat(count, advance, start)
+    else:
+        made, (changed, totals, rows) = tf.while_loop(
+            lambda index, carried: (index < count) & ~carried[0][until],
+            lambda index, carried: (index + 1, advance(index, carried)),
+            (tf.constant(0), start),
+            parallel_iterations=1,
+        )
+        made = tf.cast(made, tf.float32)
+    results = rows | dict(zip(scalars, tf.unstack(totals / made), strict=True))
     return changed, {name: results[name] for name in recorded}

@@ -19,7 +19,7 @@ from baselines_tf2.networks.distributions import (
 from baselines_tf2.networks.extractors import Extractor
 from baselines_tf2.networks.features import activation_of, blank_observations, encode, joined
 from baselines_tf2.networks.identity import identity
-from baselines_tf2.networks.initializers import RELU_GAIN, ortho_init
+from baselines_tf2.networks.initializers import RELU_GAIN, initial_log_std, ortho_init
 from baselines_tf2.networks.layers import FreeWeight, Linear
 from baselines_tf2.networks.lstm import Lstm
 
@@ -121,8 +121,9 @@ class KerasActorCritic:
         head_gain = 0.01 if lstm is None else 1.0
         self._value_head = self._dense("vf", 1, gain=1.0)
         self._policy_head = self._dense("pi", pdtype.size, head_gain)
-        gaussian = isinstance(pdtype, DiagGaussianProbabilityDistributionType)
-        self._logstd = self._layers.add(_SCOPE, FreeWeight("pi", "logstd", (1, pdtype.size))) if gaussian else None
+        self._logstd = None
+        if isinstance(pdtype, DiagGaussianProbabilityDistributionType):
+            self._logstd = self._layers.add(_SCOPE, FreeWeight("pi", "logstd", (1, pdtype.size), initial_log_std))
         self._q_head = self._dense("q", pdtype.size, head_gain)
 
         self.state_shape = None if lstm is None else (2 * lstm.units,)

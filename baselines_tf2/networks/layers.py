@@ -102,11 +102,11 @@ class NatureCnn(NamedLayer):
 
 
 class FreeWeight(NamedLayer):
-    """A weight that starts at zero and depends on no input."""
+    """A weight that depends on no input."""
 
-    def __init__(self, name: str, weight_name: str, shape: Sequence[int]) -> None:
+    def __init__(self, name: str, weight_name: str, shape: Sequence[int], initializer: Any = "zeros") -> None:
         super().__init__(name)
-        self.weight = self.add_weight(tuple(shape), "zeros", name=weight_name)
+        self.weight = self.add_weight(tuple(shape), initializer, name=weight_name)
 
     def read(self) -> tf.Tensor:
         """The weight's value."""

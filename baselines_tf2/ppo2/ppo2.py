@@ -56,12 +56,15 @@ class PPO2(ActorCriticRLModel):
     :param data_parallel: under ``mpirun``, train one model on the rollouts of all processes.
     :param optimizer: a Keras optimizer to use in place of Adam. ``learning_rate`` stays the rate.
     :param mask_actions: take only the actions that the env's ``action_masks()`` or ``info["action_mask"]`` allows.
+    :param target_kl: end an update early, once the policy's KL divergence on a minibatch is above 1.5 times this.
+    :param normalize_advantage: standardize the advantages in each minibatch.
+    :param minibatch_size: steps in a minibatch, with any number of envs. It takes the place of ``nminibatches``.
     """
 
     ALGORITHM = "PPO2"
     policy_aliases = registered_policies(ActorCriticPolicy)
     INPUTS = ("gamma", "lam", "ent_coef", "vf_coef", "max_grad_norm")
-    GRAPH_SETTINGS = ("recompute_advantages",)
+    GRAPH_SETTINGS = ("recompute_advantages", "normalize_advantage")
     LOGGED = ("policy_loss", "value_loss", "policy_entropy", "approxkl", "clipfrac", "explained_variance")
     SUMMARIES = {
         "loss": "loss/loss",
@@ -106,6 +109,9 @@ class PPO2(ActorCriticRLModel):
         data_parallel: Flag = False,
         optimizer: OptionalOptimizer = None,
         mask_actions: Flag = False,
+        target_kl: OptionalAmount = None,
+        normalize_advantage: Flag = True,
+        minibatch_size: Optional[Count] = None,
     ) -> None:
         self.gamma, self.lam, self.n_steps = gamma, lam, n_steps
         self.ent_coef, self.vf_coef = ent_coef, vf_coef
@@ -117,6 +123,7 @@ class PPO2(ActorCriticRLModel):
         self.data_parallel = data_parallel
         self.optimizer = optimizer
         self.mask_actions = mask_actions
+        self.target_kl, self.normalize_advantage, self.minibatch_size = target_kl, normalize_advantage, minibatch_size
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
 
@@ -128,7 +135,8 @@ class PPO2(ActorCriticRLModel):
     def loss(self, outputs: Outputs, batch: Batch, inputs: Tensors) -> tuple[tf.Tensor, Tensors]:
         """The clipped surrogate and the clipped critic's error, less the entropy bonus."""
         log_ratio = outputs.distribution.logp(batch.actions) - batch.old_log_probs
-        policy_loss = clipped_policy_loss(log_ratio, standardize(batch.advantages), inputs["cliprange"])
+        advantages = standardize(batch.advantages) if self.normalize_advantage else batch.advantages
+        policy_loss = clipped_policy_loss(log_ratio, advantages, inputs["cliprange"])
         value_loss = clipped_value_loss(outputs.values, batch.old_values, batch.returns, inputs["cliprange_vf"])
         entropy = tf.reduce_mean(outputs.distribution.entropy())
         return policy_loss + inputs["vf_coef"] * value_loss - inputs["ent_coef"] * entropy, {
@@ -144,9 +152,10 @@ class PPO2(ActorCriticRLModel):
         cliprange = scheduled(self.cliprange, remaining)
         return {
             **super().update_inputs(rollout, run),
+            **self._numbers("target_kl"),
             "cliprange": cliprange,
             "cliprange_vf": cliprange if self.cliprange_vf is None else scheduled(self.cliprange_vf, remaining),
-            "order": minibatch_order(self.np_random, size, self.noptepochs, size // self.nminibatches),
+            "order": minibatch_order(self.np_random, size, self.noptepochs, self._per_minibatch(size)),
         }
 
     def compute_update(self, state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
@@ -163,9 +172,15 @@ class PPO2(ActorCriticRLModel):
         """What the minibatches divide, and its size: a recurrent policy needs each env's steps in order."""
         return ("n_envs", self.n_envs) if self._is_recurrent() else ("n_batch", self.n_batch)
 
+    def _per_minibatch(self, size: int) -> int:
+        """How many of the ``size`` shuffled steps, or envs, a minibatch has."""
+        if self.minibatch_size is None:
+            return size // self.nminibatches
+        return min(max(self.minibatch_size // (self.n_batch // size), 1), size)
+
     def _batch_problem(self) -> Optional[str]:
         name, size = self._shuffled()
-        if size % self.nminibatches == 0:
+        if self.minibatch_size is not None or size % self.nminibatches == 0:
             return None
         divisors = [n for n in range(1, size + 1) if size % n == 0]
         nearest = sorted(sorted(divisors, key=lambda n: abs(n - self.nminibatches))[:8])

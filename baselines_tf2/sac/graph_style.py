@@ -59,7 +59,7 @@ def draw(policy: Any, weights: Mapping[str, tf.Tensor]) -> None:
     noise = tf.random.normal([tf.shape(policy.obs_ph)[0], policy.action_scale.size])
     _show(policy, policy.network.actor(weights, policy.obs_ph, noise))
     critics = policy.network.critics(weights, policy.obs_ph, off_policy.action_placeholder(policy))
-    policy.qf1, policy.qf2, policy.value_fn = (values[:, None] for values in critics)
+    policy.qf1, policy.qf2, policy.value_fn = [*(values[:, None] for values in critics), None][:3]
 
 
 def _show(policy: Any, choice: Choice) -> None:

@@ -1,4 +1,4 @@
-"""The losses of Soft Actor-Critic with a value network (Haarnoja et al. 2018, eq. 5, 7 and 12).
+"""The losses of Soft Actor-Critic (Haarnoja et al. 2018, eq. 5, 7 and 12).
 
 Every tensor is ``[batch]``, but for the scalar coefficients and results.
 """

@@ -1,6 +1,6 @@
 """SAC's network."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from gymnasium import spaces
@@ -48,7 +48,7 @@ class SACNetwork(Protocol):
     weights: Weights
     #: The names of the weights of the ``actor`` and of the ``critics``.
     parts: Mapping[str, list[str]]
-    #: The consecutive weights that the state's value depends on. The target network copies them.
+    #: The consecutive weights that the state's value depends on, which the target copies; none without a V.
     value_names: list[str]
 
     def actor(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, noise: tf.Tensor) -> Choice:
@@ -56,30 +56,41 @@ class SACNetwork(Protocol):
         ...
 
     def critics(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
-        """Q1, Q2 and V, each ``[batch]``."""
+        """Q1, Q2 and V if there is one, each ``[batch]``."""
         ...
 
 
 class KerasSACNetwork:
-    """A Gaussian actor, and three critics that share a trunk."""
+    """A Gaussian actor, and critics that share a trunk.
 
-    def __init__(self, ob_space: spaces.Space, ac_space: spaces.Box, design: Design) -> None:
+    :param value_network: whether the last critic is one of the state's value.
+    :param make_critics: like ``TwinCritics``, adds the layers of the action's values, and returns their function.
+    """
+
+    def __init__(
+        self,
+        ob_space: spaces.Space,
+        ac_space: spaces.Box,
+        design: Design,
+        value_network: bool = True,
+        make_critics: Callable[..., Callable[..., list[tf.Tensor]]] = TwinCritics,
+    ) -> None:
         self._ob_space = ob_space
         layers = self._layers = LayerGroup()
         layers.begin("actor")
         self._actor_trunk = Trunk(layers, _ACTOR, design, space=ob_space)
         self._actor = Tower(layers, _ACTOR, design, [dense(name, ac_space.shape[0]) for name in ("dense", "dense_1")])
-        layers.begin("value")
+        layers.begin("value" if value_network else "twins")
         self._critic_trunk = Trunk(layers, _CRITICS, design, second=True, space=ob_space)
-        self._value = Tower(layers, f"{_CRITICS}/vf", design, [dense("vf", 1)])
+        self._value = Tower(layers, f"{_CRITICS}/vf", design, [dense("vf", 1)]) if value_network else None
         layers.begin("twins")
-        self._twins = TwinCritics(layers, _CRITICS, design)
+        self._twins = make_critics(layers, _CRITICS, design)
         observations = blank_observations(ob_space)
         self._gaussian(observations)
         self._assess(observations, blank(ac_space))
         self.weights = layers.collect()
         self.design = identity_of_towers(design, self._actor_trunk, ob_space)
-        self.value_names = layers.parts["value"]
+        self.value_names = layers.parts.get("value", [])
         self.parts = {"actor": layers.parts["actor"], "critics": self.value_names + layers.parts["twins"]}
 
     def actor(self, weights: Mapping[str, tf.Tensor], observations: tf.Tensor, noise: tf.Tensor) -> Choice:
@@ -97,5 +108,5 @@ class KerasSACNetwork:
 
     def _assess(self, observations: tf.Tensor, actions: tf.Tensor) -> list[tf.Tensor]:
         features = self._critic_trunk(encode(self._ob_space, observations, self._actor_trunk.scale))
-        values = tf.squeeze(self._value(features)[0], axis=1)
-        return [*self._twins(features, actions), values]
+        values = [] if self._value is None else [tf.squeeze(self._value(features)[0], axis=1)]
+        return [*self._twins(features, actions), *values]

@@ -111,6 +111,7 @@ class FeedForwardPolicy(SACPolicy):
     :param layers: the hidden widths of each tower, 64 and 64 by default.
     :param feature_extraction: ``"cnn"`` uses ``cnn_extractor``, once for the actor and once for the critic side.
     :param reg_weight: accepted, and without effect as it always was.
+    :param value_network: SAC passes its own, if that is False.
     :param kwargs: ``features_extractor``, a Keras layer or model or its class, which feeds the layers in place of
         ``cnn_extractor``; and any arguments of the extractor.
     """
@@ -130,6 +131,8 @@ class FeedForwardPolicy(SACPolicy):
         reg_weight: float = 0.0,
         layer_norm: bool = False,
         act_fun: Callable[[tf.Tensor], tf.Tensor] = tf.nn.relu,
+        *,
+        value_network: bool = True,
         **kwargs: Any,
     ) -> None:
         design = Design(layers, cnn_extractor, feature_extraction, layer_norm, act_fun, kwargs)
@@ -137,7 +140,7 @@ class FeedForwardPolicy(SACPolicy):
         self._keep_recipe(FeedForwardPolicy, **design.arguments())
         self.reg_weight, self.reg_loss = reg_weight, None
         self._describe(**design.attributes())
-        self._use_network(KerasSACNetwork, self.ob_space, self.ac_space, design)
+        self._use_network(KerasSACNetwork, self.ob_space, self.ac_space, design, value_network)
 
     def make_actor(self, obs: Optional[tf.Tensor] = None, reuse: bool = False, scope: str = "pi") -> Any:
         return graph_policies().style_of(type(self)).make_actor(self, obs, reuse, scope)

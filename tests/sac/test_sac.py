@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
 from baselines_tf2 import SAC
+from baselines_tf2.sac import MlpPolicy
 from tests.off_policy_tools import first_gradient, numeric_gradient, q_value, record_updates, scramble, tiny, tower
 
 
@@ -30,3 +32,30 @@ def test_load_can_fix_or_free_the_entropy_coefficient():
 
     assert "model/log_ent_coef:0" not in fixed.get_parameters()
     assert SAC.load("fixed", ent_coef="auto_2").get_parameters()["model/log_ent_coef:0"] == np.float32(np.log(2))
+
+
+def test_without_a_value_network_the_critics_have_the_targets():
+    model = tiny(SAC, value_network=False)
+    model.save("twins")
+    names = list(SAC.load("twins").get_parameters())
+
+    assert not [name for name in names if "/vf/" in name]
+    assert [x.replace("target/", "model/") for x in names if "target/" in x] == [x for x in names if "model/val" in x]
+    assert model.policy_tf.qf1.shape[1] == 1 and model.policy_tf.value_fn is None
+
+
+def test_value_network_cannot_change_and_needs_a_policy_that_follows_it():
+    class Deaf(MlpPolicy):
+        def __init__(self, *args, **_ignored):
+            super().__init__(*args)
+
+    model = tiny(SAC)
+    model.save("model")
+    model.value_network = False
+
+    with pytest.raises(ValueError, match="value_network decides"):
+        model.learn(4)
+    with pytest.raises(ValueError, match="value_network decides"):
+        SAC.load("model", value_network=False)
+    with pytest.raises(ValueError, match="Deaf builds a value network"):
+        tiny(SAC, policy=Deaf, value_network=False)

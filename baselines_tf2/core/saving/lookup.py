@@ -19,7 +19,7 @@ Bases = Union[type, tuple[type, ...]]
 #: What files call the modules of the schedules and of the noises.
 SCHEDULES_MODULE, NOISE_MODULE = (former_name(f"{PACKAGE}.{name}") for name in ("core.schedules", "experience.noise"))
 _IMPORTABLE = re.compile(
-    PACKAGE + r"\.(common|a2c|acer|acktr|ddpg|deepq|gail|her|ppo1|ppo2|sac|td3|trpo_mpi)(\.[a-z]\w*)*"
+    PACKAGE + r"\.(common|a2c|acer|acktr|ddpg|deepq|gail|her|ppo1|ppo2|sac|td3|tqc|trpo_mpi)(\.[a-z]\w*)*"
 )
 _LIBRARY_FOLDERS = tuple(
     os.path.join(os.path.realpath(folder), "") for folder in (sysconfig.get_path("stdlib"), *baselines_tf2.__path__)

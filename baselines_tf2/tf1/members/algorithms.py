@@ -108,10 +108,15 @@ class DQN:
 _NEXT_STEP = "action_target learning_rate_ph next_observations_ph obs_target processed_next_obs_ph rewards_ph"
 
 
+def _sac_terms(model: Any) -> list[str]:
+    names = [x for x in model.LOGGED if isinstance(model.ent_coef, str) or "coef" not in x]
+    return [x for x in names if model.value_network or x != "value_loss"]
+
+
 class SAC:
     observations_ph, processed_obs_ph, actions_ph = map(_of_policy, ("obs_ph", "processed_obs", "action_ph"))
     deterministic_action, value_fn = map(_of_policy, ("deterministic_policy", "value_fn"))
-    infos_names = derived(lambda model: [x for x in model.LOGGED if isinstance(model.ent_coef, str) or "coef" not in x])
+    infos_names = derived(_sac_terms)
     _get_pretrain_placeholders = _placeholders("deterministic_policy")
     tensors = _tensors(f"{_NEXT_STEP} entropy log_ent_coef step_ops target_policy terminals_ph value_target")
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from baselines_tf2.core.epochs import KL_MARGIN
 from baselines_tf2.experience.returns import explained_variance
 from baselines_tf2.experience.rollout import Rollout
 from baselines_tf2.experience.rollout_view import swap_and_flatten
@@ -25,7 +26,7 @@ def _explained(returns: np.ndarray, values: np.ndarray) -> dict[str, float]:
 
 
 def ppo2(model: Any, rollout: Any, run: TrainingRun) -> dict[str, float]:
-    """A step for each minibatch of each epoch."""
+    """A step for each minibatch of each epoch. ``target_kl`` is held to the ``approxkl`` that a step returns."""
     inputs, results = model.update_inputs(rollout, run), []
     columns = [*_columns(rollout), -swap_and_flatten(rollout.log_probs)]
     rows_of_envs = np.arange(rollout.rewards.size).reshape(rollout.rewards.shape[::-1])
@@ -36,6 +37,8 @@ def ppo2(model: Any, rollout: Any, run: TrainingRun) -> dict[str, float]:
             rows, options["states"] = rows_of_envs[chosen].ravel(), rollout.state[chosen]
         arguments = inputs["learning_rate"], inputs["cliprange"], *(column[rows] for column in columns)
         results.append(model._train_step(*arguments, update=model.num_timesteps, writer=run.writer, **options))
+        if "target_kl" in inputs and results[-1][model.loss_names.index("approxkl")] > KL_MARGIN * inputs["target_kl"]:
+            break
     return _means(model.loss_names, results) | _explained(columns[1], columns[4])
 
 

@@ -1,0 +1,104 @@
+"""Truncated Quantile Critics."""
+
+from collections.abc import Mapping
+from typing import Any, Optional
+
+from baselines_tf2.core.exploration import OptionalNoise
+from baselines_tf2.core.gradient_steps import GradientSteps
+from baselines_tf2.core.hyperparameters import (
+    Count,
+    Flag,
+    Fraction,
+    OptionalWhole,
+    Rate,
+    Span,
+    Timestep,
+    Unsaved,
+    Whole,
+    with_defaults,
+)
+from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Tensors
+from baselines_tf2.experience.replay import bellman_targets
+from baselines_tf2.sac.base import Coefficient, Entropy, SoftActorCritic
+from baselines_tf2.tqc.losses import lowest_atoms, quantile_huber_loss
+from baselines_tf2.tqc.policies import POLICIES, TQCPolicy
+
+
+class TQC(SoftActorCritic):
+    """TQC (Kuznetsov et al. 2020): SAC with critics of quantiles, whose targets leave out the highest.
+
+    The arguments that are not listed here are those of :class:`~baselines_tf2.sac.SAC`.
+
+    :param top_quantiles_to_drop_per_net: times ``n_critics``, how many of all critics' quantiles a target leaves out.
+    """
+
+    ALGORITHM = "TQC"
+    policy_aliases = POLICIES
+    GRAPH_SETTINGS = ("top_quantiles_to_drop_per_net",)
+    LOGGED = ("policy_loss", "critic_loss", "entropy", "ent_coef_loss", "ent_coef")
+    SUMMARIES = {name: f"loss/{name}" for name in (*LOGGED, "learning_rate")}
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Optional[Any],
+        gamma: Fraction = 0.99,
+        learning_rate: Rate = 3e-4,
+        buffer_size: Span = 1_000_000,
+        learning_starts: Timestep = 100,
+        train_freq: Span = 1,
+        batch_size: Count = 256,
+        tau: Fraction = 0.005,
+        ent_coef: Coefficient = "auto",
+        target_update_interval: Span = 1,
+        gradient_steps: GradientSteps = 1,
+        target_entropy: Entropy = "auto",
+        action_noise: OptionalNoise = None,
+        random_exploration: Fraction = 0.0,
+        verbose: int = 0,
+        tensorboard_log: Unsaved = None,
+        _init_setup_model: bool = True,
+        policy_kwargs: Optional[Mapping[str, Any]] = None,
+        full_tensorboard_log: bool = False,
+        seed: OptionalWhole = None,
+        bootstrap_truncated: Flag = True,
+        optimizer: OptionalOptimizer = None,
+        top_quantiles_to_drop_per_net: Whole = 2,
+        n_step_returns: Count = 1,
+    ) -> None:
+        self.gamma, self.learning_rate, self.batch_size = gamma, learning_rate, batch_size
+        self.buffer_size, self.learning_starts = buffer_size, learning_starts
+        self.train_freq, self.gradient_steps = train_freq, gradient_steps
+        self.tau, self.target_update_interval = tau, target_update_interval
+        self.ent_coef, self.target_entropy = ent_coef, target_entropy
+        self.action_noise, self.random_exploration = action_noise, random_exploration
+        self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
+        self.bootstrap_truncated, self.optimizer = bootstrap_truncated, optimizer
+        self.top_quantiles_to_drop_per_net, self.n_step_returns = top_quantiles_to_drop_per_net, n_step_returns
+        options = {"policy_base": TQCPolicy, "policy_kwargs": policy_kwargs, "seed": seed}
+        super().__init__(policy, env, None, _init_setup_model, verbose, **options)
+
+    learn = with_defaults(SoftActorCritic.learn, log_interval=4, tb_log_name="TQC")
+
+    def _check_ready(self) -> None:
+        super()._check_ready()
+        if self.top_quantiles_to_drop_per_net >= self.policy_object.n_quantiles:
+            raise ValueError(
+                f"top_quantiles_to_drop_per_net={self.top_quantiles_to_drop_per_net} leaves none of a critic's "
+                f"{self.policy_object.n_quantiles} quantiles. Drop fewer, or raise n_quantiles in policy_kwargs."
+            )
+
+    def losses(self, weights: Tensors, target: Tensors, batch: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
+        """Those of the ``actor``, of all ``critics`` together, and of ``log_ent_coef`` if it is learned."""
+        network, observations, following = self.policy_object.network, batch["observations"], batch["next_observations"]
+        then = network.actor(target, following, batch["next_noise"])
+        pooled = tf.concat(network.critics(target, following, then.actions), axis=1)
+        atoms = lowest_atoms(pooled, self.top_quantiles_to_drop_per_net * self.policy_object.n_critics)
+        soft_atoms = tf.transpose(atoms) - self.entropy_weight(weights, inputs) * then.log_probs
+        targets = tf.transpose(bellman_targets(batch, inputs["gamma"], soft_atoms))
+        errors = [quantile_huber_loss(x, targets) for x in network.critics(weights, observations, batch["actions"])]
+        choice = network.actor(weights, observations, batch["noise"])
+        q_values = tf.reduce_mean(tf.concat(network.critics(weights, observations, choice.actions), axis=1), axis=1)
+        return self.with_actor_losses({"critic_loss": tf.reduce_mean(errors)}, choice, q_values, weights, inputs)
