@@ -2,14 +2,15 @@
 
 import contextlib
 import gc
-import importlib.util
 import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from types import ModuleType
+from typing import Any
 
 import numpy as np
+
+from baselines_tf2.engine.deferred import Deferred, unused_imports_deferred
 
 _NOTICES = (b"oneDNN custom operations are on", b"before absl::InitializeLog()")
 
@@ -54,22 +55,6 @@ def _without_collections() -> Iterator[None]:
         gc.enable()
 
 
-@contextlib.contextmanager
-def _without_scipy_signal() -> Iterator[None]:
-    """Keras imports it for audio files, which takes over a second. It gets a stand-in that does so on first use."""
-    if "scipy.signal" in sys.modules or importlib.util.find_spec("scipy") is None:
-        yield
-        return
-    scipy, stand_in = importlib.import_module("scipy"), ModuleType("scipy.signal")
-    vars(stand_in)["__getattr__"] = lambda name: getattr(importlib.import_module("scipy.signal"), name)
-    vars(scipy)["signal"] = stand_in
-    try:
-        yield
-    finally:
-        if vars(scipy)["signal"] is stand_in:
-            del vars(scipy)["signal"]
-
-
 # TensorFlow logs a dozen lines at start-up, some at error level on a machine that merely has no GPU.
 # Real failures are raised as exceptions whatever the level.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -81,11 +66,7 @@ if "AVX512F" in np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
     # With AVX2 alone it falls back on a reference kernel, which is a hundred times slower.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-with _without_notices(), _without_collections(), _without_scipy_signal():
-    # Imported before TensorFlow, TensorFlow Probability loads each of its parts only when that is used.
-    import tensorflow_probability as tfp
-
-    # isort: split
+with _without_notices(), _without_collections(), unused_imports_deferred():
     import keras
     import tensorflow as tf
 
@@ -94,5 +75,7 @@ if keras.backend.backend() != "tensorflow":
         f"Keras is set to run on {keras.backend.backend()}, but baselines_tf2 needs it on TensorFlow. "
         "Set the environment variable KERAS_BACKEND=tensorflow before Keras is imported."
     )
+
+tfp: Any = Deferred("tensorflow_probability")
 
 __all__ = ["keras", "tf", "tfp"]

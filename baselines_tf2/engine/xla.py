@@ -1,30 +1,22 @@
-"""When XLA is used, with which flags, and how its memory comes back. Like ``dispatch``, this uses internals.
+"""When XLA is used, with which flags, and how its memory comes back.
 
 TensorFlow keeps two things for ever from each function that XLA compiles: the machine code, and a copy of every
 operation's Python traceback. For one update they come to about 4 and 8 MB.
 """
 
 import contextlib
-import contextvars
 import functools
 import os
 import platform
 import threading
 import time
-import traceback
 import weakref
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from baselines_tf2.engine import forks
 from baselines_tf2.engine.backend import tf
-
-# isort: split
-from tensorflow.core.framework import tensor_pb2  # pytype: disable=import-error
-from tensorflow.python.eager import context
-from tensorflow.python.framework import config
-from tensorflow.python.util import tf_stack
+from baselines_tf2.engine.versions import calls, is_tested
 
 _FLAGS = {
     # XLA's newer CPU code generator takes 130 MB more and longer to compile an update, which then runs no faster.
@@ -38,8 +30,6 @@ _FLAGS = {
 _OURS = "baselines_tf2_xla"
 #: How many dropped functions' code may pile up. Freeing it makes the others compile again.
 _DROPPED_KEPT = 8
-_CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
-_COMPILER_TYPE = "N10tensorflow14DeviceCompilerIN3xla15LocalExecutableENS1_11LocalClientEEE"  # as C++ spells it
 
 
 @functools.cache
@@ -53,35 +43,19 @@ def compiles() -> bool:
 
 def usable() -> bool:
     """Like Keras, leave XLA out on an Apple GPU, which it lacks, and on a GPU whose results must repeat exactly."""
-    unsupported = (platform.system() == "Darwin" and "arm" in platform.machine()) or config.is_op_determinism_enabled()
+    unsupported = (platform.system() == "Darwin" and "arm" in platform.machine()) or calls.results_must_repeat()
     return compiles() and not (unsupported and tf.config.get_visible_devices("GPU"))
 
 
 # Tracing
-
-_in_ours = contextvars.ContextVar("in_ours", default=False)
-_extract_stack = tf_stack.extract_stack
-
-
-def _outermost_frame() -> Any:
-    """TensorFlow's stack does not keep its frames' code alive, and reads it later. So this must not be a lambda."""
-    return _extract_stack(len(traceback.extract_stack()))
-
-
-with ThreadPoolExecutor(1) as _pool:  # a new thread has few frames, of which one is kept
-    _SHORT_STACK = _pool.submit(_outermost_frame).result()
-tf_stack.extract_stack = lambda stacklevel=1: _SHORT_STACK if _in_ours.get() else _extract_stack(stacklevel + 1)
 
 
 def function(python_function: Callable[..., Any]) -> Any:
     """A ``tf.function`` that XLA compiles, and whose operations do not record where they were made."""
 
     def traced(*args: Any, **kwargs: Any) -> Any:
-        token = _in_ours.set(True)
-        try:
+        with calls.without_tracebacks():
             return python_function(*args, **kwargs)
-        finally:
-            _in_ours.reset(token)
 
     traced.__name__ = _OURS
     return tf.function(traced, jit_compile=True, autograph=False)
@@ -89,7 +63,7 @@ def function(python_function: Callable[..., Any]) -> Any:
 
 def compiles_part_of(graph: Any) -> bool:
     """Whether a function's graph came from :func:`function`, or calls one that did."""
-    return any(_OURS in tf.compat.as_str(name) for name in (graph.name, *graph._functions))
+    return any(_OURS in name for name in (graph.name, *calls.called_functions(graph)))
 
 
 # Running
@@ -128,7 +102,8 @@ class _Programs:
             self._first_calls += 1
             if self._first_calls == 1:
                 own = self._own_flags = os.environ.get("XLA_FLAGS", "")
-                os.environ["XLA_FLAGS"] = " ".join([own, *(f"--{k}={x}" for k, x in _FLAGS.items() if k not in own)])
+                ours = [f"--{flag}={value}" for flag, value in _FLAGS.items() if is_tested and flag not in own]
+                os.environ["XLA_FLAGS"] = " ".join([own, *ours])
         try:
             yield
         finally:
@@ -146,34 +121,12 @@ class _Programs:
             time.sleep(0.001)
         if self._callers or _has_foreign_functions():
             return False
-        _delete_cpu_compiler()
+        calls.free_xla_code()
         return True
 
 
 def _has_foreign_functions() -> bool:
-    current = context.context()
-    for name in current.list_function_names():
-        with contextlib.suppress(tf.errors.NotFoundError):  # it was collected just now
-            attributes = current.get_function_def(name).attr
-            if _OURS not in name and "_XlaMustCompile" in attributes and attributes["_XlaMustCompile"].b:
-                return True
-    return False
-
-
-def _delete_cpu_compiler() -> None:
-    """The compiler, with its cache, is a resource of the device, and TensorFlow makes a new one when it finds none.
-
-    A resource is known by its name and a 64-bit hash of its type. An operation gives all but two bits of that hash.
-    """
-    with tf.device(_CPU):
-        low_bits = int(tf.strings.to_hash_bucket(_COMPILER_TYPE, 2**62))
-        for code in range(low_bits, 2**64, 2**62):
-            proto = tensor_pb2.TensorProto(dtype=tf.resource.as_datatype_enum)
-            proto.resource_handle_val.add(
-                device=_CPU, container="localhost", name="xla_device_compiler", hash_code=code
-            )
-            handle = tf.io.parse_tensor(proto.SerializeToString(), tf.resource)
-            tf.raw_ops.DestroyResourceOp(resource=handle, ignore_lookup_error=True)
+    return any(_OURS not in name for name in calls.xla_functions())
 
 
 programs = _Programs()

@@ -2,7 +2,7 @@
 
 python options.py advantages [ENV_ID ...]    the cost of recomputed advantages, on ppo2-box or on gymnasium's tasks
 python options.py load PACKAGE               loading a rival
-python options.py start PACKAGE              from the start of a process to the end of its first update
+python options.py start PACKAGE              from the start of a process to its first update, beside a bare import
 python options.py memory                     over a million steps
 python options.py subclass                   the loss of ../old-subclasses.md, in its own graph and in the hook
 """
@@ -24,6 +24,12 @@ import os, time
 from {} import PPO2
 print(time.time())
 PPO2("MlpPolicy", "CartPole-v1").learn(128)
+print(time.time(), flush=True)
+os._exit(0)
+"""
+BARE_IMPORT = """
+import os, time
+import tensorflow{}
 print(time.time(), flush=True)
 os._exit(0)
 """
@@ -75,13 +81,19 @@ def load(package):
     print(f"load and a first predict take {statistics.median(times) * 1000:.0f} ms")
 
 
+def printed_times(script, count):
+    """The last times that a new process prints, in seconds from its launch."""
+    launched = time.time()
+    output = subprocess.check_output([sys.executable, "-W", "ignore", "-c", script], stderr=subprocess.DEVNULL)
+    return [float(line) - launched for line in output.split()[-count:]]
+
+
 def start(package):
-    runs = []
-    for _ in range(3):
-        launched = time.time()
-        output = subprocess.check_output([sys.executable, "-W", "ignore", "-c", FIRST_UPDATE.format(package)])
-        runs.append([float(line) - launched for line in output.split()[-2:]])
-    imported, updated = sorted(runs, key=lambda run: run[1])[1]
+    """The two processes take turns. Under the old Python, the bare import is of TensorFlow alone."""
+    bare_import = BARE_IMPORT.format(", keras" if package == "baselines_tf2" else "")
+    runs = [printed_times(bare_import, 1) + printed_times(FIRST_UPDATE.format(package), 2) for _ in range(3)]
+    bare, imported, updated = map(statistics.median, zip(*runs))  # noqa: B905
+    print(f"a bare import ends after {bare:.1f} s, which gives a limit of {1.1 * bare + 1:.1f} s")
     print(f"imported after {imported:.1f} s, and first updated after {updated:.1f} s")
 
 

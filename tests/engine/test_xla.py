@@ -116,6 +116,12 @@ def test_a_shared_update_does_not_keep_its_first_model():
 
 def test_the_stack_that_all_operations_share_refers_to_no_freed_code():
     """Python's debugging allocator overwrites what is freed, so that reading it crashes."""
-    script = "import gc; from baselines_tf2.engine import xla; gc.collect(); print(len(xla._SHORT_STACK))"
+    script = """
+import gc
+from baselines_tf2.engine import internals, versions
+gc.collect()
+with internals.without_tracebacks():
+    print(len(internals.tf_stack.extract_stack()))
+"""
 
     assert subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONMALLOC": "debug"}) == b"1\n"

@@ -12,11 +12,10 @@ from types import CodeType
 from typing import Any
 
 from baselines_tf2.engine.backend import keras, tf
+from baselines_tf2.engine.internals import global_seed, is_outermost, set_thread_eager
+from baselines_tf2.engine.public_calls import eager_mode
 from baselines_tf2.migration.hooks import is_users_code
 from baselines_tf2.migration.tf1.own_graphs import graph_of
-
-# isort: split
-from tensorflow.python.eager import context
 
 _KERAS_ENTRIES = {
     keras.Variable: "__init__ assign numpy",
@@ -25,25 +24,20 @@ _KERAS_ENTRIES = {
 }
 
 
-def _is_outermost() -> bool:
-    """Whether the thread is inside no graph's block, and in no part of this package that asked to be eager."""
-    return len(context.context().context_switches.stack) == 1
-
-
 def enter() -> None:
     """Have this thread build its operations in the default graph."""
-    if tf.executing_eagerly() and _is_outermost():
+    if tf.executing_eagerly() and is_outermost():
         _keep_keras_eager()
         graph = tf.compat.v1.get_default_graph()
         if graph.seed is None:
-            graph.seed = context.global_seed()
-        context.context()._thread_local_data.is_eager = False
+            graph.seed = global_seed()
+        set_thread_eager(False)
 
 
 def leave(*args: Any, **kwargs: Any) -> None:
     """``tf.enable_eager_execution``, which also works after :func:`enter`."""
-    if _is_outermost():
-        context.context()._thread_local_data.is_eager = True
+    if is_outermost():
+        set_thread_eager(True)
 
 
 def entering(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -67,7 +61,7 @@ def _uses_default_graph(code: CodeType) -> bool:
 
 def enter_if_needed() -> None:
     """Enter it if a running function of the user's is going to: its variables and constants often come first."""
-    if tf.executing_eagerly() and _is_outermost():
+    if tf.executing_eagerly() and is_outermost():
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
         if any(_uses_default_graph(frame.f_code) and is_users_code(frame.f_globals) for frame in frames):
             enter()
@@ -76,10 +70,10 @@ def enter_if_needed() -> None:
 def _eager_without_tensors(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def chosen(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if tf.executing_eagerly() or not _is_outermost():
+        if tf.executing_eagerly() or not is_outermost():
             return method(self, *args, **kwargs)
         graph = graph_of((args, kwargs))
-        with context.eager_mode() if graph is None else graph.as_default():
+        with eager_mode() if graph is None else graph.as_default():
             return method(self, *args, **kwargs)
 
     return chosen

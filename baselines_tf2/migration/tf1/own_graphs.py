@@ -5,10 +5,7 @@ from collections.abc import Callable
 from typing import Any, Optional
 
 from baselines_tf2.engine.backend import tf
-
-# isort: split
-from tensorflow.python.client.session import BaseSession
-from tensorflow.python.ops.resource_variable_ops import ResourceVariable
+from baselines_tf2.engine.internals import BaseSession, ResourceVariable
 
 _VARIABLE_METHODS = "assign assign_add assign_sub load eval value read_value __hash__ __eq__ __ne__"
 

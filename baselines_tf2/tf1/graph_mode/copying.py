@@ -11,9 +11,7 @@ from typing import Any
 import numpy as np
 
 from baselines_tf2.engine.backend import tf
-
-# isort: split
-from tensorflow.python.ops import handle_data_util
+from baselines_tf2.engine.internals import copy_handle_data
 
 # Where a variable has become a tensor, these read it.
 _READERS = {
@@ -152,5 +150,5 @@ def _copy(op: tf.Operation, inputs: list[tf.Tensor]) -> Sequence[tf.Tensor]:
     outputs = graph.create_op(op.type, inputs, dtypes, name=op.name, attrs=attributes).outputs
     for old, new in zip(op.outputs, outputs, strict=True):
         new.set_shape(old.shape)
-        handle_data_util.copy_handle_data(old, new)
+        copy_handle_data(old, new)
     return outputs
