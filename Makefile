@@ -1,22 +1,48 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+USABLE := .venv/.usable
+LOWEST_PYTHON ?= python3.11
+HIGHEST_PYTHON ?= python3.13
+VERSIONS_DIR ?= build/versions
 
 .PHONY: install demo pytest lint type docs learning slow bench bench-batched parity retraining masks advantages report
+.PHONY: versions versions-lowest versions-highest
 
 install: $(READY)
 
-$(READY): setup.py
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# The package with its development tools.
+$(READY): setup.py | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ $(USABLE)
+
+# The package alone.
+$(USABLE): setup.py | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-demo: $(READY)
+demo: $(USABLE)
 	$(BIN)/python docs/examples/retrain_old_model.py build/retrained.zip
 
 # The tests compile hundreds of updates and run each only a few times, so optimizing the machine code does not pay.
 pytest: $(READY)
 	XLA_FLAGS=--xla_backend_optimization_level=0 $(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+# The tests on the oldest and on the newest Python and libraries, each in an environment of its own.
+# TESTS holds pytest's arguments, to choose some: make versions-lowest TESTS=tests/engine
+TESTS ?= -n auto --maxprocesses 4
+versions: versions-lowest versions-highest
+versions-lowest: VERSION_PYTHON = $(LOWEST_PYTHON)
+versions-lowest: VERSION_CHOICE = --constraint .ci/lowest-versions.txt
+versions-highest: VERSION_PYTHON = $(HIGHEST_PYTHON)
+versions-highest: VERSION_CHOICE = --upgrade --upgrade-strategy eager
+versions-lowest versions-highest: versions-%:
+	test -x $(VERSIONS_DIR)/$*/bin/python || $(VERSION_PYTHON) -m venv $(VERSIONS_DIR)/$*
+	$(VERSIONS_DIR)/$*/bin/python -m pip install --quiet --no-compile $(VERSION_CHOICE) --editable ".[test]"
+	XLA_FLAGS=--xla_backend_optimization_level=0 $(VERSIONS_DIR)/$*/bin/python -m pytest -q $(TESTS)
 
 # Each algorithm learns a real task from scratch. Choose some with: make learning ONLY="PPO2 and cartpole"
 learning: $(READY)
