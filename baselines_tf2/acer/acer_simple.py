@@ -186,7 +186,7 @@ class ACER(ActorCriticRLModel):
 
     def train_on(self, rollout: Rollout, run: TrainingRun) -> Arrays:
         inputs = self.update_inputs(rollout, run)
-        self._diagnoses = self.verbose >= 1 or run.writer is not None
+        self._diagnoses = self.verbose >= 1 or run.metrics is not None
         segments = {name: x for name, x in rollout.inputs().items() if name not in _UNUSED_INPUTS}
         fresh = rollout.behaviour is None
         if fresh:

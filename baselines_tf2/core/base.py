@@ -33,6 +33,7 @@ from baselines_tf2.experience.training_run import Budget, TrainingRun
 from baselines_tf2.networks import wide_bounds
 from baselines_tf2.networks.base import KerasNetwork
 from baselines_tf2.networks.policy import make_policy
+from baselines_tf2.reporting.metrics import MetricsWriter
 from baselines_tf2.storage.statistics import read_normalization
 
 _SEEDS_PER_RANK = 10_000
@@ -74,6 +75,12 @@ class BaseRLModel(metaclass=abc.ABCMeta):
     is_learning = False
     #: Whether the latest ``learn`` call began with a model that had been trained or loaded before.
     continues_training = False
+    #: The timesteps between two rows of metrics.
+    metrics_interval = 1000
+    _writers: tuple[MetricsWriter, ...] = ()
+    #: What the latest update returned, and the learning rate that it got.
+    _outputs: Mapping[str, Any] = {}
+    _latest_rate: Any = None
 
     def __init__(
         self,
@@ -209,6 +216,7 @@ class BaseRLModel(metaclass=abc.ABCMeta):
 
     def run_update(self, inputs: Mapping[str, Any]) -> Arrays:
         """Call :meth:`compute_update`, compiled, and adopt the new state if it is finite. Return the outputs."""
+        self._latest_rate = inputs.get("learning_rate")
         return self._compiled(self.compute_update)(self._descent.seeded(inputs, self.np_random))
 
     def _compiled(self, function: Callable[..., tuple[Tensors, Tensors]], whole: bool = True) -> Callable[..., Arrays]:
@@ -333,6 +341,21 @@ class BaseRLModel(metaclass=abc.ABCMeta):
     @episode_reward.setter
     def episode_reward(self, returns: Optional[Any]) -> None:
         self.episodes.returns[:] = 0 if returns is None else returns
+
+    def add_writer(self, writer: MetricsWriter) -> Self:
+        """Send the metrics of every later ``learn`` call to a writer. Saved models and copies have no writers."""
+        if not isinstance(writer, MetricsWriter):
+            raise TypeError(f"add_writer takes an instance of reporting.writers.MetricsWriter, not {writer!r}.")
+        if writer not in self._writers:
+            self._writers = (*self._writers, writer)
+        return self
+
+    def remove_writer(self, writer: MetricsWriter) -> None:
+        """Undo :meth:`add_writer`. The writer is not closed."""
+        self._writers = tuple(other for other in self._writers if other is not writer)
+
+    def _plain_settings(self) -> dict[str, Any]:
+        return {"algorithm": self._name, "n_envs": self.n_envs, **settings.readable_values(self)}
 
     def resume(self, **options: Any) -> Self:
         """Finish the ``learn`` call that was stopped, or during which the model was saved. Schedules carry on.
@@ -539,7 +562,8 @@ class BaseRLModel(metaclass=abc.ABCMeta):
         """What a copy has in place of the attributes that tie this model to its env, its run and its graphs."""
         unbuilt = dict.fromkeys(("_env", "_vec_env", "_policy_object", "_state", "_layers", "_descent", "_updates"))
         fresh = {"_group": ProcessGroup(), "episodes": EpisodeTracker(self.n_envs), "is_learning": False}
-        return {**unbuilt, **fresh, "_normalization": self._current_normalization(), "_built_names": frozenset()}
+        fresh |= {"_normalization": self._current_normalization(), "_built_names": frozenset(), "_writers": ()}
+        return unbuilt | fresh
 
     def __getstate__(self) -> dict[str, Any]:
         """``copy.deepcopy`` and pickle give an independent model, which has no env until ``set_env``."""

@@ -227,7 +227,7 @@ class ActorCriticRLModel(BaseRLModel):
                         run.advance(rollout.rewards.size * self._group.size)
                         continue
                 self._follow_layers()
-                outputs = self.train_on(rollout, run)
+                outputs = self._outputs = self.train_on(rollout, run)
                 run.advance(rollout.rewards.size * self._group.size)
                 if run.writer is not None:
                     batch = {name: getattr(rollout, name) for name in ("observations", "actions", "rewards")}

@@ -60,6 +60,21 @@ def saved_values(model: Any) -> dict[str, Any]:
     return values
 
 
+def readable_values(model: Any) -> dict[str, Any]:
+    """The hyperparameters for a record that people read. Classes, functions and other objects are given by name."""
+    return {name: _readable(getattr(model, name)) for name in saved_names(type(model)) if hasattr(model, name)}
+
+
+def _readable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _readable(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_readable(item) for item in value]
+    if _is_numeric(value):
+        return value.tolist()
+    return value if is_plain(value) else getattr(value, "__name__", type(value).__name__)
+
+
 def other_than_schedules(algorithm: type) -> list[str]:
     """The user's own hyperparameters whose functions are saved by name, since they may take any argument."""
     return [name for name in own_names(algorithm) if not getattr(declared(algorithm)[name], "is_schedule", False)]

@@ -11,6 +11,7 @@ from baselines_tf2.experience.training_run import Budget, TrainingRun, training_
 _TIMESTEPS = hyperparameters.Rule(
     "a number, 0 or more", lambda value: int(min(hyperparameters.number(value, 0), hyperparameters.ENDLESS))
 )
+_INTERVAL = hyperparameters.Rule("a number, 1 or more", lambda value: int(hyperparameters.number(value, 1)))
 
 
 @contextlib.contextmanager
@@ -20,6 +21,7 @@ def training(
     """Check and prepare a model, and give its loop the run. ``arguments`` are the others of ``learn``, by name."""
     total, state = hyperparameters.clean("total_timesteps", total_timesteps, _TIMESTEPS), model.training_state
     model._check_ready()
+    model.metrics_interval = hyperparameters.clean("metrics_interval", model.metrics_interval, _INTERVAL)
     _join_peers(model)
     model._normalization = None  # from here on, the env's statistics are the ones that the weights go with
     model.continues_training = model.num_timesteps > 0 or model._was_loaded

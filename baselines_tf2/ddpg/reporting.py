@@ -9,6 +9,7 @@ import numpy as np
 from baselines_tf2.envs.vec_env import as_vec_env, sync_envs_normalization
 from baselines_tf2.envs.vec_env.util import copy_batch
 from baselines_tf2.experience.episodes import WINDOW
+from baselines_tf2.reporting import metrics
 from baselines_tf2.reporting.evaluation_checks import check_evaluation, frozen_statistics
 from baselines_tf2.reporting.means import safe_mean
 
@@ -71,6 +72,8 @@ class Journal:
             check_evaluation(model, env)
         with frozen_statistics(model, env):
             self._play(model, env)
+        if (stream := metrics.current()) is not None:
+            stream.record(metrics.evaluation_values(self.eval_episode_rewards))
 
     def _play(self, model: Any, env: Any) -> None:
         if self._eval_observations is None:

@@ -12,7 +12,8 @@ from tqdm import tqdm
 from baselines_tf2.engine import launcher
 from baselines_tf2.engine.interrupts import Interrupts, at_safe_points
 from baselines_tf2.engine.state import NonFiniteError
-from baselines_tf2.reporting import logger
+from baselines_tf2.experience import run_metrics
+from baselines_tf2.reporting import logger, metrics
 from baselines_tf2.reporting.callbacks import BaseCallback, as_callback
 from baselines_tf2.reporting.tensorboard import TensorboardWriter
 
@@ -63,8 +64,8 @@ class LiveLocals(MutableMapping):
 class TrainingRun:
     """What a training loop needs besides the model.
 
-    ``callback`` and ``writer`` are None if nobody listens, and a loop then skips the work of informing them. A loop
-    ends after its current step once ``interrupts.pending`` is true.
+    ``callback``, TensorBoard's ``writer`` and the stream of ``metrics`` are None if nobody listens, and a loop then
+    skips the work of informing them. A loop ends after its current step once ``interrupts.pending`` is true.
     """
 
     def __init__(self, model: Any, budget: Budget, callback: Optional[BaseCallback], writer: Optional[Any]) -> None:
@@ -73,7 +74,9 @@ class TrainingRun:
             {"self": model, "callback": callback, "writer": writer, "total_timesteps": budget.total}
         )
         self.interrupts = Interrupts()
+        self.metrics: Optional[metrics.Stream] = None
         self._model = model
+        self._reported = model.num_timesteps
         self._bar: Optional[tqdm] = None
         self._start = time.perf_counter()
         self._first_timestep = model.num_timesteps
@@ -95,17 +98,30 @@ class TrainingRun:
         return max(self._model.episodes.count - self._first_episode, 0)
 
     def advance(self, timesteps: int) -> None:
-        """Count timesteps as trained on."""
+        """Count timesteps as trained on, and write a row of metrics if one is due."""
         self.budget.done += timesteps
+        if self.metrics is not None:
+            interval = self._model.metrics_interval
+            if self._model.num_timesteps // interval > self._reported // interval:
+                self.report()
         if self._bar is not None:
             self._bar.total = max(self._bar.total, self.budget.done)
             if self._bar.update(timesteps) and self._model.episodes.buffer:
                 self._bar.set_postfix_str(f"reward {self._model.episodes.mean('r'):.4g}", refresh=False)
 
+    def report(self) -> None:
+        """Write a row of metrics: how the training stands, and the values that users have added since the last one."""
+        if self.metrics is not None:
+            if self._model.num_timesteps != self._reported:
+                self.metrics.record(run_metrics.progress_values(self._model, self))
+            self._reported = self._model.num_timesteps
+            self.metrics.dump()
+
     def log(self, values: Mapping[str, Any]) -> None:
         """Write one row of the logger, together with what callbacks have added to it."""
-        logger.logkvs(values)
-        with tqdm.external_write_mode() if self._bar is not None else contextlib.nullcontext():
+        below_bar = tqdm.external_write_mode() if self._bar is not None else contextlib.nullcontext()
+        with metrics.feeding(None), below_bar:  # The stream has these values under its own keys.
+            logger.logkvs(values)
             logger.dumpkvs()
 
     @contextlib.contextmanager
@@ -141,8 +157,9 @@ def training_run(
             logger.Logger.CURRENT.open_withheld()
         folder = model.tensorboard_log if launcher.writes(model.data_parallel) else None
         writer = stack.enter_context(TensorboardWriter(None, folder, arguments["tb_log_name"], new_tb_log))
+        stream = stack.enter_context(run_metrics.streaming(model, writer, arguments["tb_log_name"]))
         run = TrainingRun(model, budget, listener, writer)
-        run.interrupts = interrupts
+        run.interrupts, run.metrics = interrupts, stream
         run.locals.set(new_tb_log=new_tb_log, **arguments)
         if progress_bar:
             stack.enter_context(run.showing_progress(planned))
@@ -157,3 +174,4 @@ def training_run(
             raise NonFiniteError(f"{where}: {error}") from None
         if listener is not None and not interrupts.pending:
             listener.on_training_end()
+        run.report()

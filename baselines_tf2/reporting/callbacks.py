@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from collections.abc import Callable, Sequence
 from typing import Any, Optional, Union
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from baselines_tf2._overrides import replaced
 from baselines_tf2.engine import launcher
 from baselines_tf2.envs.vec_env import as_vec_env, sync_envs_normalization, unwrap_vec_normalize
+from baselines_tf2.reporting import metrics
 from baselines_tf2.reporting.callback_base import (
     BaseCallback,
     CallbackList,
@@ -23,6 +25,7 @@ from baselines_tf2.reporting.evaluation_files import EvaluationFiles
 
 __all__ = ["BaseCallback", "CallbackList", "ConvertCallback", "EventCallback", "as_callback"]
 __all__ += ["CheckpointCallback", "EvalCallback", "EveryNTimesteps", "StopTrainingOnRewardThreshold"]
+__all__ += ["StopTrainingOnNoModelImprovement"]
 
 PathLike = Union[str, os.PathLike]
 
@@ -45,6 +48,16 @@ def _own_path(callback: BaseCallback, *parts: PathLike) -> Optional[str]:
     path = os.path.join(*parts)
     _make_folder(os.path.dirname(path))
     return launcher.own_path(path, callback._trains_together)
+
+
+def _noting_successes(successes: list[Any]) -> Callable[[dict[str, Any], dict[str, Any]], None]:
+    """A callback for ``evaluate_policy`` that fills the list."""
+
+    def note(step: dict[str, Any], _globals: dict[str, Any]) -> None:
+        if step["info"].get("is_success") is not None and step["done"].all():
+            successes.append(step["info"]["is_success"])
+
+    return note
 
 
 class EveryNTimesteps(EventCallback):
@@ -104,9 +117,11 @@ class EvalCallback(EventCallback):
     :param callback_on_new_best: stepped when the mean reward beats ``best_mean_reward``.
     :param log_path: the folder for ``evaluations.npz``: ``timesteps``, ``results`` and ``ep_lengths``.
     :param best_model_save_path: the folder for ``best_model.zip``.
+    :param callback_after_eval: stepped after each evaluation.
     """
 
     __opened: Optional[EvaluationFiles] = None
+    __after: Sequence[BaseCallback] = ()
 
     def __init__(
         self,
@@ -119,8 +134,12 @@ class EvalCallback(EventCallback):
         deterministic: bool = True,
         render: bool = False,
         verbose: int = 1,
+        callback_after_eval: Optional[Any] = None,
     ) -> None:
         super().__init__(callback_on_new_best, verbose)
+        if callback_after_eval is not None:
+            self.__after = [as_callback(callback_after_eval)]
+            self.__after[0].parent = self
         self.eval_env = as_vec_env(eval_env)
         self.n_eval_episodes, self.eval_freq = n_eval_episodes, eval_freq
         self.deterministic, self.render = deterministic, render
@@ -130,6 +149,9 @@ class EvalCallback(EventCallback):
         self.evaluations_timesteps: list[int] = []
         self.evaluations_results: list[Any] = []
         self.evaluations_length: list[Any] = []
+
+    def _child_callbacks(self) -> Sequence[BaseCallback]:
+        return [*super()._child_callbacks(), *self.__after]
 
     def __files(self) -> EvaluationFiles:
         if self.__opened is None:
@@ -152,17 +174,23 @@ class EvalCallback(EventCallback):
             return True
         sync_envs_normalization(self.model.get_vec_normalize_env(), self.eval_env)
         options = {"deterministic": self.deterministic, "render": self.render, "return_episode_rewards": True}
+        stream, successes = metrics.current(), []
+        if stream is not None:
+            options |= {"callback": _noting_successes(successes)}
         rewards, lengths = evaluate_policy(self.model, self.eval_env, n_eval_episodes=self.n_eval_episodes, **options)
+        if stream is not None:
+            stream.write(metrics.evaluation_values(rewards, lengths, successes))
         self.__record(rewards, lengths)
         mean = self.last_mean_reward = float(np.mean(rewards))
         _say(self, f"Eval num_timesteps={self.num_timesteps}, episode_reward={mean:.2f} +/- {np.std(rewards):.2f}")
         _say(self, f"Episode length: {np.mean(lengths):.2f} +/- {np.std(lengths):.2f}")
-        if not mean > self.best_mean_reward:
-            return True
-        _say(self, "New best mean reward!")
-        self.__save_best(mean)
-        self.best_mean_reward = mean
-        return self._on_event()
+        go_on = True
+        if mean > self.best_mean_reward:
+            _say(self, "New best mean reward!")
+            self.__save_best(mean)
+            self.best_mean_reward = mean
+            go_on = self._on_event()
+        return all([go_on, *(callback.on_step() for callback in self.__after)])
 
     def __record(self, rewards: Any, lengths: Any) -> None:
         self.evaluations_timesteps.append(self.num_timesteps)
@@ -201,4 +229,34 @@ class StopTrainingOnRewardThreshold(BaseCallback):
         _say(
             self, f"Stopping training because the mean reward {best:.2f} is above the threshold {self.reward_threshold}"
         )
+        return False
+
+
+class StopTrainingOnNoModelImprovement(BaseCallback):
+    """As an :class:`EvalCallback`'s ``callback_after_eval``, stops once the evaluations have stalled.
+
+    :param max_no_improvement_evals: how many in a row may fail to beat the best. The next such one stops the training.
+    :param min_evals: how many of the first ones are not counted.
+    """
+
+    def __init__(self, max_no_improvement_evals: int, min_evals: int = 0, verbose: int = 0) -> None:
+        super().__init__(verbose)
+        self.max_no_improvement_evals, self.min_evals = max_no_improvement_evals, min_evals
+        self.last_best_mean_reward, self.no_improvement_evals = -np.inf, 0
+
+    def _init_callback(self) -> None:
+        if self.parent is None or self.parent.callback is self:
+            raise ValueError(
+                "StopTrainingOnNoModelImprovement needs every evaluation: pass it as "
+                "EvalCallback(callback_after_eval=...)"
+            )
+
+    def _on_step(self) -> bool:
+        best = self.parent.best_mean_reward
+        stalled = self.n_calls > self.min_evals and best <= self.last_best_mean_reward
+        self.no_improvement_evals = self.no_improvement_evals + 1 if stalled else 0
+        self.last_best_mean_reward = best
+        if self.no_improvement_evals <= self.max_no_improvement_evals:
+            return True
+        _say(self, f"Stopping training because the last {self.no_improvement_evals} evaluations found no better model")
         return False

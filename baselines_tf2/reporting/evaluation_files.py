@@ -38,7 +38,7 @@ class EvaluationFiles:
         if file not in self._earlier_rows:
             rows = _read_log(file) if self._continues else None
             if rows is None:
-                _set_aside(file)
+                set_aside(file)
             self._earlier_rows[file] = rows = rows or [[] for _ in _COLUMNS]
             self._best_logged = max((np.nanmean(row) for row in rows[1] if not np.isnan(row).all()), default=None)
         timesteps, *tables = ([*old, *new] for old, new in zip(self._earlier_rows[file], columns, strict=True))
@@ -55,7 +55,7 @@ class EvaluationFiles:
         if file not in self._earlier_score:
             earlier = _read_score(file, self._best_logged) if self._continues and file.is_file() else None
             if earlier is None or (earlier >= score and not may_keep):
-                _set_aside(file)
+                set_aside(file)
                 earlier = -np.inf
             self._earlier_score[file] = earlier
         if score <= self._earlier_score[file]:
@@ -66,7 +66,8 @@ class EvaluationFiles:
         return None
 
 
-def _set_aside(file: Path) -> None:
+def set_aside(file: Path) -> None:
+    """Give a file of an earlier run, if there is one, a free name, with a warning."""
     if not file.is_file():
         return
     spare = next(x for x in (file.with_stem(f"{file.stem}.{n}") for n in itertools.count(1)) if not x.exists())

@@ -14,6 +14,7 @@ from typing import Any, Optional, Union
 
 from baselines_tf2._log_scopes import Scoped, own_values, scope
 from baselines_tf2.engine import launcher
+from baselines_tf2.reporting import metrics
 from baselines_tf2.reporting.log_formats import (
     FORMATS,
     CSVOutputFormat,
@@ -48,6 +49,8 @@ _writing = threading.RLock()
 class Logger:
     """Holds the row being collected, and hands rows and messages to its outputs.
 
+    During ``learn``, the numbers that users add also go to the model's writers of metrics, at any level.
+
     :param folder: what :meth:`get_dir` reports.
     :param output_formats: :class:`KVWriter` and :class:`SeqWriter` objects.
     :param withheld: makes further outputs, for :meth:`open_withheld`.
@@ -80,9 +83,13 @@ class Logger:
     def logkv(self, key: str, val: Any) -> None:
         """Set a value of the current row."""
         self.name2val[key] = val
+        if (stream := metrics.current()) is not None:
+            stream.record({key: val})
 
     def logkv_mean(self, key: str, val: Any) -> None:
         """Add a sample to a value of the current row, which is the mean of its samples. None empties it."""
+        if (stream := metrics.current()) is not None:
+            stream.record_mean(key, val)
         if val is None:
             self.name2val[key], self.name2cnt[key] = None, 0
             return
@@ -92,6 +99,8 @@ class Logger:
 
     def dumpkvs(self) -> None:
         """Write the current row and start a new one, unless the level is ``DISABLED``."""
+        if (stream := metrics.current()) is not None:
+            stream.dump()
         if self.level == DISABLED:
             return
         with _writing:

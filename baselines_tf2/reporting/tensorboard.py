@@ -12,12 +12,29 @@ import numpy as np
 from baselines_tf2.engine import forks, launcher
 
 _HISTOGRAM_BUCKETS = 30
+_URL = re.compile(r"[A-Za-z][\w+.-]+://")
 
 
 def _tensorflow() -> Any:
     from baselines_tf2.engine.backend import tf
 
     return tf
+
+
+def _open_folder(folder: str) -> list[str]:
+    """Create a folder if need be, and list it. TensorFlow's file systems serve a URL."""
+    if not _URL.match(folder):
+        os.makedirs(folder, exist_ok=True)
+        return os.listdir(folder)
+    tf = _tensorflow()
+    try:
+        tf.io.gfile.makedirs(folder)
+        return [entry.rstrip("/") for entry in tf.io.gfile.listdir(folder)]
+    except tf.errors.OpError as error:
+        raise OSError(
+            f"TensorFlow cannot write to {folder}: {error.message}. Check the URL and your access to it, import the "
+            "package that adds its file system to TensorFlow, or give a local folder."
+        ) from error
 
 
 class EventWriter:
@@ -33,7 +50,7 @@ class EventWriter:
         """Start another file if this one is closed."""
         if self._records is not None:
             return
-        os.makedirs(self._logdir, exist_ok=True)
+        _open_folder(self._logdir)
         # TensorBoard reads a run's files in the order of their names.
         name = f"events.out.tfevents.{time.time():.6f}.{uuid.uuid4().hex[:8]}"
         self._records = _tensorflow().io.TFRecordWriter(os.path.join(self._logdir, name))
@@ -123,7 +140,8 @@ def read_scalars(path: Union[str, os.PathLike]) -> Iterator[tuple[str, int, floa
 class TensorboardWriter:
     """A context manager that gives the :class:`EventWriter` of the run ``<tensorboard_log_path>/<tb_log_name>_<n>``.
 
-    It gives None if the path is None. MPI ranks above 0 add their rank to the name.
+    The path may be a URL that TensorFlow can write to. It gives None if the path is None.
+    MPI ranks above 0 add their rank to the name.
 
     :param graph: a ``tf.Graph`` to record, or None.
     :param new_tb_log: start run ``n + 1`` rather than continue the latest one.
@@ -144,11 +162,12 @@ class TensorboardWriter:
 
     def _run_folder(self, root: Union[str, os.PathLike]) -> str:
         parent, name = os.path.split(os.path.join(os.path.expanduser(root), f"{self.tb_log_name}{launcher.suffix()}_"))
-        os.makedirs(parent or os.curdir, exist_ok=True)
-        matches = (re.fullmatch(re.escape(name) + "([0-9]+)", entry) for entry in os.listdir(parent or os.curdir))
+        matches = (re.fullmatch(re.escape(name) + "([0-9]+)", entry) for entry in _open_folder(parent or os.curdir))
         number = max((int(match[1]) for match in matches if match), default=0)
         if number and not self.new_tb_log:
             return os.path.join(parent, f"{name}{number}")
+        if _URL.match(parent):  # which offers no way to claim a name
+            return os.path.join(parent, f"{name}{number + 1}")
         while True:  # runs that start together must not claim the same number
             number += 1
             folder = os.path.join(parent, f"{name}{number}")
