@@ -22,7 +22,7 @@ from baselines_tf2.core.updates import checked_terms
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, Tensors, repeat_recording
 from baselines_tf2.engine.state import TrainingState
-from baselines_tf2.experience import replay
+from baselines_tf2.experience import frames, n_step, replay
 from baselines_tf2.experience.buffers import EpisodicBuffer, ReplayBuffer
 from baselines_tf2.experience.collector import Collector, Step
 from baselines_tf2.experience.training_run import Budget, TrainingRun
@@ -59,7 +59,8 @@ class OffPolicyRLModel(BaseRLModel):
     """Takes a number of steps of every env, then a round of updates on the replay buffer, and repeats.
 
     An algorithm has the attributes ``buffer_size``, ``batch_size``, ``train_freq``, ``gradient_steps``,
-    ``learning_rate``, ``gamma`` and ``tau``, and defines :meth:`losses`. It may have ``learning_starts``.
+    ``learning_rate``, ``gamma`` and ``tau``, and defines :meth:`losses`. It may have ``learning_starts`` and
+    ``n_step_returns``.
     """
 
     INPUTS = ("gamma", "tau")
@@ -76,6 +77,8 @@ class OffPolicyRLModel(BaseRLModel):
     batch_size: int
     learning_rate: Schedule
     bootstrap_truncated = False
+    n_step_returns = 1
+    _recorder: Any = None
 
     def __init__(
         self,
@@ -123,25 +126,32 @@ class OffPolicyRLModel(BaseRLModel):
     def draw_batches(self, count: int, **options: Any) -> Arrays:
         """``[count, batch_size, ...]`` observations, actions, rewards, next_observations and dones.
 
+        With ``n_step_returns`` a row spans several steps, and ``discounts`` has ``gamma`` to the power of their number.
         A subclass adds its noise, from ``np_random``, with a row for each of the ``count`` updates.
 
         :param options: for the buffer's ``sample``.
         """
         normalizer = None if self._collector is None else self._collector.normalizer
-        batches = replay.draw_batches(self.replay_buffer, count, self.batch_size, env=normalizer, **options)
-        for name in ("observations", "next_observations"):
-            batches[name] = batches[name].astype(self._policy_object.ob_dtype, copy=False)
+        if self.n_step_returns == 1:
+            batches = replay.draw_batches(self.replay_buffer, count, self.batch_size, env=normalizer, **options)
+        else:
+            sizes = count, self.batch_size, self.n_step_returns
+            batches = replay.draw_n_step_batches(self.replay_buffer, *sizes, self.gamma, env=normalizer, **options)
+        dtype, observations, following = self._policy_object.ob_dtype, "observations", "next_observations"
+        if not batches[observations].dtype == batches[following].dtype == dtype:
+            batches |= {name: batches[name].astype(dtype, copy=False) for name in (observations, following)}
         for name in ("rewards", "dones"):
-            batches[name] = batches[name].astype(np.float32, copy=False).reshape(count, -1)
+            rows = batches[name].astype(np.float32, copy=False)
+            batches[name] = rows if rows.ndim == 2 else rows.reshape(count, -1)
         batches["actions"] = self.explorer.as_batches(batches["actions"])
         return batches
 
     def update_inputs(self, run: TrainingRun) -> dict[str, Any]:
         """The numbers that serve all updates of the next round."""
-        return {
-            **self._numbers(*self.INPUTS),
-            "learning_rate": scheduled(self.learning_rate, self.progress_remaining(run)),
-        }
+        inputs: dict[str, Any] = self._numbers(*self.INPUTS)
+        rate = self.learning_rate
+        inputs["learning_rate"] = rate if type(rate) is float else scheduled(rate, self.progress_remaining(run))
+        return inputs
 
     def update_step(self, state: Tensors, batch: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
         """One update: a step of each optimizer, and then the target moves by ``tau``, if the batch or inputs have it.
@@ -160,7 +170,13 @@ class OffPolicyRLModel(BaseRLModel):
             batch = tf.nest.map_structure(lambda rows: rows[index], batches)
             packing = self._policy_object.packing
             batch = batch if packing is None else packing.split_transitions(batch)
-            return self.update_step(state, batch, self.descent.at_step(inputs, index))
+            results = self.update_step(state, batch, self.descent.at_step(inputs, index))
+            if "discounts" in batch and not batch["discounts"].consumers():
+                raise ValueError(
+                    f"n_step_returns needs {self._name}.losses to discount each row by batch['discounts'] in place of "
+                    "gamma, as bellman_targets and discounts of baselines_tf2.experience.replay do."
+                )
+            return results
 
         return repeat_recording(batches["rewards"].shape[0], step, state)
 
@@ -308,6 +324,8 @@ class OffPolicyRLModel(BaseRLModel):
             self._cadence = Cadence(remainder=self._cadence.remainder)
         wrapper = arguments["replay_wrapper"] or (self.goal_owner and self.goal_owner.replay_wrapper)
         self.replay_buffer = self._buffers.prepared(self.replay_buffer, self._buffer_recipe(), wrapper, self.np_random)
+        if self.n_step_returns > 1:
+            n_step.check_buffer(self.replay_buffer)
 
     # The loop
 
@@ -355,10 +373,14 @@ class OffPolicyRLModel(BaseRLModel):
         return rounds.take_step(self, run)
 
     def _remember(self, step: Step, actions: np.ndarray) -> None:
-        rounds.remember(self, step, actions)
+        self._recorder.record(step, actions)
 
     def _store_transition(self, obs: Any, action: Any, reward: Any, next_obs: Any, done: Any, info: Any) -> None:
         self.replay_buffer_add(obs, action, reward, next_obs, done, info)
+
+    def _store_transitions(self, *columns: np.ndarray) -> None:
+        """What :meth:`_store_transition` does, for a row of each env."""
+        self.replay_buffer._add_batch(columns)
 
     def _updates_per_call(self) -> int:
         row = 2 * math.prod(self._policy_object.ob_shape) * self._policy_object.ob_dtype.itemsize
@@ -416,6 +438,7 @@ class OffPolicyRLModel(BaseRLModel):
     def get_training_state(self, include_replay: bool) -> dict[str, Any]:
         state = super().get_training_state(include_replay)
         state |= {"n_updates": self.n_updates, "cadence": self._cadence.get_state()}
+        state |= {"n_step_returns": self.n_step_returns} if self.n_step_returns > 1 else {}  # for the file's version
         return state | {"replay": self._buffers.contents(self.replay_buffer)} if include_replay else state
 
     def set_training_state(self, state: Mapping[str, Any]) -> None:
@@ -423,8 +446,8 @@ class OffPolicyRLModel(BaseRLModel):
         if state:
             self.n_updates, self._cadence = state["n_updates"], Cadence.from_state(state["cadence"])
         if "replay" in state:
-            self.replay_buffer.set_state({**state["replay"], "disposable": True})
+            self.replay_buffer.set_state({**frames.unpacked(state["replay"]), "disposable": True})
 
     def _detached(self) -> dict[str, Any]:
         buffer = self._buffers.wrapping.inner(self.replay_buffer)
-        return {**super()._detached(), "_collector": None, "explorer": None, "replay_buffer": buffer}
+        return super()._detached() | dict.fromkeys(("_collector", "_recorder", "explorer")) | {"replay_buffer": buffer}

@@ -1,22 +1,15 @@
 """The one loop of the off-policy algorithms: step every env, store, and train when a round is due."""
 
-import warnings
 from typing import Any, Optional
 
 import numpy as np
 
 from baselines_tf2.core import logs
+from baselines_tf2.core.recording import Recorder
 from baselines_tf2.engine.interrupts import uninterrupted
-from baselines_tf2.envs.env_layers import TRUNCATED
 from baselines_tf2.experience.buffers import EpisodicBuffer
 from baselines_tf2.experience.collector import Collector, Step
 from baselines_tf2.experience.training_run import TrainingRun
-
-_NO_ENDINGS = (
-    "bootstrap_truncated and relabelled goals learn from an episode's last observation, but the env reports none that "
-    "fits, so the next episode's first stands in. Have the VecEnv or its wrapper put it in "
-    "info['terminal_observation']."
-)
 
 
 def run_loop(model: Any, run: TrainingRun, restart: bool, log_interval: Optional[int]) -> None:
@@ -24,14 +17,15 @@ def run_loop(model: Any, run: TrainingRun, restart: bool, log_interval: Optional
     collector = model._take_up(run, restart)
     if model._cadence.pending:
         _settle(model, run)
-    while run.budget.done < run.budget.total:
-        known = collector.n_episodes
+    budget = run.budget
+    while budget.done < budget.total:
+        known = len(collector.episode_lengths)
         if not model._take_step(run):
             break
-        had_round, n_ended = _settle(model, run), collector.n_episodes - known
+        had_round, n_ended = _settle(model, run), len(collector.episode_lengths) - known
         if collector is not model._collector:  # a callback has called set_env
             collector = model._take_up(run, False)
-        elif had_round or n_ended:
+        elif n_ended or had_round:
             model._report(run, log_interval, n_ended, had_round)
     collector.put_down()
 
@@ -43,6 +37,7 @@ def take_up(model: Any, run: TrainingRun, restart: bool) -> Collector:
     )
     model._collector, model._outputs = collector, {}
     if collector.take_up(restart):
+        model._recorder = Recorder(model)
         model.explorer.start_episodes(range(model.n_envs))
         if isinstance(model.replay_buffer, EpisodicBuffer):
             model.replay_buffer.abandon()
@@ -83,22 +78,6 @@ def _record(model: Any, step: Step, actions: np.ndarray, run: TrainingRun) -> No
     model.num_timesteps += n_envs
     model._cadence.count_step(n_envs)
     run.advance(n_envs)
-
-
-def remember(model: Any, step: Step, actions: np.ndarray) -> None:
-    """Put the transitions of one step into the replay buffer."""
-    (observations, rewards, following), buffer = step.raw, model.replay_buffer
-    episodic = isinstance(buffer, EpisodicBuffer)
-    for index, info in enumerate(step.infos):
-        ended = index in step.ended
-        terminal = ended and not (model.bootstrap_truncated and info.get(TRUNCATED))
-        if ended and (episodic or not terminal) and model._collector.lacks_endings:
-            warnings.warn(_NO_ENDINGS, stacklevel=2)
-        if episodic:
-            buffer.member = index
-        model._store_transition(observations[index], actions[index], rewards[index], following[index], terminal, info)
-        if episodic and ended:
-            buffer.end_episode()
 
 
 def _settle(model: Any, run: TrainingRun) -> bool:

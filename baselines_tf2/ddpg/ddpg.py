@@ -272,6 +272,12 @@ class DDPG(OffPolicyRLModel):
         if self.obs_rms is not None and self._group.size == 1:
             self.obs_rms.update(np.array([obs]))
 
+    def _store_transitions(self, *columns: np.ndarray) -> None:
+        observations, actions, rewards, *others = columns
+        super()._store_transitions(observations, actions, rewards * self.reward_scale, *others)
+        if self.obs_rms is not None and self._group.size == 1:
+            self.obs_rms.update(observations)
+
     def _step_locals(self, run: TrainingRun, env_action: Any, reward: Any) -> dict[str, Any]:
         step = run.budget.done - self.n_envs
         return {"unscaled_action": env_action, "reward": reward, "step": step, "total_steps": step}

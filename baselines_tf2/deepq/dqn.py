@@ -60,6 +60,7 @@ class DQN(OffPolicyRLModel):
     :param bootstrap_truncated: bootstrap from the last observation of an episode that a time limit cut off.
     :param optimizer: a Keras optimizer to use in place of Adam. ``learning_rate`` stays the rate.
     :param mask_actions: take only the actions that the env's ``action_masks()`` or ``info["action_mask"]`` allows.
+    :param n_step_returns: how many steps' rewards a target adds up before it bootstraps.
     """
 
     ALGORITHM = "DQN"
@@ -107,6 +108,7 @@ class DQN(OffPolicyRLModel):
         bootstrap_truncated: Flag = False,
         optimizer: OptionalOptimizer = None,
         mask_actions: Flag = False,
+        n_step_returns: Count = 1,
     ) -> None:
         self.gamma, self.learning_rate, self.batch_size, self.double_q = gamma, learning_rate, batch_size, double_q
         self.buffer_size, self.learning_starts = buffer_size, learning_starts
@@ -118,7 +120,7 @@ class DQN(OffPolicyRLModel):
         self.prioritized_replay_beta0, self.prioritized_replay_eps = prioritized_replay_beta0, prioritized_replay_eps
         self.prioritized_replay_beta_iters = prioritized_replay_beta_iters
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
-        self.bootstrap_truncated = bootstrap_truncated
+        self.bootstrap_truncated, self.n_step_returns = bootstrap_truncated, n_step_returns
         #: Epsilon and beta as functions of ``num_timesteps``. Each ``learn`` makes them anew.
         self.exploration: Any = None
         self.beta_schedule: Any = None
@@ -223,7 +225,7 @@ class DQN(OffPolicyRLModel):
         return self.explorer.choose(batch, epsilon, True, bool(reset))
 
     def _may_train(self) -> bool:
-        return self.num_timesteps > self.learning_starts and super()._may_train()
+        return self.num_timesteps > self.learning_starts and self.replay_buffer.can_sample(self.batch_size)
 
     def _after_updates(self) -> None:
         if self.num_timesteps % self.target_network_update_freq < self.n_envs and self._may_train():

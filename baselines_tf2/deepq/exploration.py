@@ -40,21 +40,31 @@ class EpsilonGreedy:
 
     def choose(self, observations: np.ndarray, epsilon: float, noisy: bool, redraw: bool) -> np.ndarray:
         """The indices of the actions, with parameter noise if ``noisy``, which ``redraw`` renews."""
-        generator = self._model.np_random
+        generator, count = self._model.np_random, len(observations)
         if noisy:
             actions, epsilon = self.noise.act(observations, epsilon, redraw, generator), 0.0
         else:
-            (actions,) = self._policy.best_actions(observations)
-            random = [index for index in range(len(actions)) if generator.random_sample() < epsilon]
-            if random and self._model.mask_actions:
+            random = self._random_rows(count, epsilon)
+            actions = self._policy.best_actions(observations)[0] if len(random) < count else np.empty(count, np.int64)
+            if len(random) and self._model.mask_actions:
                 masks = self._policy.packing.unpack(observations[random])[1]
                 actions[random] = (generator.random_sample(masks.shape) + masks).argmax(axis=1)
-            elif random:
+            elif len(random):
                 actions[random] = generator.randint(self._policy.n_actions, size=len(random))
         if epsilon != self.epsilon:
-            self.weights.assign({_EPSILON: np.float32(epsilon)})
-        self.epsilon = epsilon
+            self._note(epsilon)
         return actions
+
+    def _random_rows(self, count: int, epsilon: float) -> Any:
+        """The envs that take a random action."""
+        generator = self._model.np_random
+        if count == 1:  # several times quicker
+            return [0] if generator.random_sample() < epsilon else []
+        return (generator.random_sample(count) < epsilon).nonzero()[0]
+
+    def _note(self, epsilon: float) -> None:
+        self.epsilon = epsilon
+        self.weights.assign({_EPSILON: np.float32(epsilon)})
 
     def predict(self, observations: np.ndarray, deterministic: bool) -> np.ndarray:
         """The action with the highest Q-value, or else a sample of their softmax."""
@@ -64,4 +74,4 @@ class EpsilonGreedy:
         self._episode_starts |= 0 in members
 
     def as_batches(self, actions: np.ndarray) -> np.ndarray:
-        return actions.astype(np.int32).reshape(len(actions), -1)
+        return (actions if actions.ndim == 2 else actions.reshape(len(actions), -1)).astype(np.int32)

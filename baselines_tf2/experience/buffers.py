@@ -4,19 +4,22 @@ import abc
 import copy
 import functools
 import math
+import operator
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, MutableSequence
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
 from typing import Any, Optional
 
 import numpy as np
 
 from baselines_tf2.engine.interrupts import uninterrupted
 from baselines_tf2.envs.vec_env.infos import copy_info
+from baselines_tf2.experience import frames
 from baselines_tf2.experience.segment_tree import MinSegmentTree, SumSegmentTree
 
 _FIRST_ROWS = 64
 _PARTS = ("observations", "actions", "rewards", "next observations", "dones")
+_FORM = operator.attrgetter("dtype", "shape")
 
 
 class _OtherShape(ValueError):
@@ -78,20 +81,26 @@ class _Transitions(MutableSequence):
 class ReplayBuffer:
     """The latest ``size`` transitions, in one array for each of their five parts.
 
-    The arrays grow as they fill, and keep the type of what is stored, so images stay bytes. If a script or a subclass
-    writes to ``_storage``, or adds what fits no such arrays, the buffer holds a list of tuples from then on, as Stable
-    Baselines' did, and is slower.
+    The arrays grow as they fill, and keep the type of what is stored, so images stay bytes. Of large observations,
+    each frame is held once. If a script or a subclass writes to ``_storage``, or adds what fits no such arrays, the
+    buffer holds a list of tuples from then on, as Stable Baselines' did, and is slower.
     """
 
     #: What ``sample`` draws from; None is NumPy's global generator. A model puts its own here.
     generator: Optional[np.random.RandomState] = None
+    #: How many transitions have been stored, also those that are gone.
+    n_added = 0
+    #: For n-step returns, which keep them: see ``experience.n_step``.
+    gaps: Optional[np.ndarray] = None
     _listed: Optional[list[Any]] = None
+    #: The types and shapes of the latest batch, if it went into the arrays as it was.
+    _fitting: list[Any] = []
 
     def __init__(self, size: int) -> None:
         if size < 1:
             raise ValueError(f"A replay buffer's size must be 1 or more, but it is {size}.")
         self._maxsize = int(min(size, sys.maxsize))
-        self._columns: list[np.ndarray] = []
+        self._columns: list[Any] = []
         self._length = self._next_idx = 0
 
     def __len__(self) -> int:
@@ -109,7 +118,7 @@ class ReplayBuffer:
     @_storage.setter
     def _storage(self, transitions: Any) -> None:
         self._listed = list(transitions) if isinstance(transitions, _Transitions) else transitions
-        self._columns, self._length = [], 0
+        self._columns, self._length, self.gaps, self._fitting = [], 0, None, []
 
     @property
     def storage(self) -> MutableSequence[tuple[Any, ...]]:
@@ -132,28 +141,22 @@ class ReplayBuffer:
     def add(self, obs_t: Any, action: Any, reward: Any, obs_tp1: Any, done: Any) -> None:
         """Store a copy of one transition."""
         parts = (obs_t, action, reward, obs_tp1, done)
-        if self._listed is None and not isinstance(obs_t, dict):
-            try:
-                self._write(self._next_idx, 1, [np.asarray(part) for part in parts], 0)
-                return
-            except _OtherShape as error:
-                warnings.warn(f"{error} It keeps them in a list from now on, which is slower.", stacklevel=2)
-            except ValueError:  # a part is no array, as an observation of a Tuple space need not be
-                pass
-        self._write_listed(copy.deepcopy(parts))
+        try:
+            rows = None if self._listed is not None or isinstance(obs_t, dict) else [np.asarray(x)[None] for x in parts]
+        except ValueError:  # a part is no array, as an observation of a Tuple space need not be
+            rows = None
+        if rows is None or not self._write_if_fitting(rows):
+            self._write_listed(copy.deepcopy(parts))
 
     def extend(self, obs_t: Any, action: Any, reward: Any, obs_tp1: Any, done: Any) -> None:
         """Store a batch of transitions, in order."""
         parts = [np.asarray(part) for part in (obs_t, action, reward, obs_tp1, done)]
-        count = len(parts[0])
-        if any(len(part) != count for part in parts):
+        if any(len(part) != len(parts[0]) for part in parts):
             raise ValueError(f"extend needs five batches of one length, but got {[len(part) for part in parts]}.")
         if self._listed is not None:
-            for transition in zip(*(part.copy() for part in parts), strict=True):
-                self._write_listed(transition)
-        elif count:
-            slots = (self._next_idx + np.arange(count)[-self._maxsize :]) % self._maxsize
-            self._write(slots, count, [part[-self._maxsize :] for part in parts], 1)
+            self._add_batch(parts)
+        elif len(parts[0]):
+            self._write(parts)
 
     def sample(self, batch_size: int, env: Optional[Any] = None, **_kwargs: Any) -> tuple[np.ndarray, ...]:
         """Draw uniformly, with replacement.
@@ -161,14 +164,14 @@ class ReplayBuffer:
         :param env: a VecNormalize, whose current statistics are applied to observations and rewards.
         :return: observations, actions, rewards, next observations and dones.
         """
-        slots = self._random().random_sample(batch_size) * self._count()  # several times quicker than randint
-        return self._encode_sample(slots.astype(np.intp), env)
+        return self._encode_sample(self._choose(batch_size)[0], env)
 
     def get_state(self) -> dict[str, Any]:
-        """The contents as plain data, which shares the buffer's memory."""
+        """The contents, which share the buffer's memory. Large observations come as a ``frames.FrameColumn``."""
         if self._listed is not None:
             return {"columns": self._columns_at(range(self._count())), "next": self._next_idx}
-        return {"columns": [column[: self._length] for column in self._columns], "next": self._next_idx}
+        state = {"columns": [column[: self._length] for column in self._columns], "next": self._next_idx}
+        return state if self.gaps is None else {**state, "gaps": self.gaps[: self._length]}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Fill an empty buffer from :meth:`get_state`. If it is smaller than the source, it keeps the latest.
@@ -182,16 +185,21 @@ class ReplayBuffer:
             return
         if [len(column) for column in columns] != [count] * 5:
             raise ValueError("A replay buffer's state must have five columns of one length.")
+        if "gaps" in state:
+            columns.append(np.pad(state["gaps"], (0, count - len(state["gaps"]))))
         same_slots = count == self._maxsize
-        self._length, self._columns, self._listed = min(count, self._maxsize), [], None
+        self._length, self._columns, self._listed, self._fitting = min(count, self._maxsize), [], None, []
+        self.n_added += count + self._maxsize  # no earlier number stands for one of these
         self._next_idx = (state["next"] if same_slots else self._length) % self._maxsize
         first = 0 if same_slots else (state["next"] - self._length) % count
         while columns:
             column = columns.pop(0)
             if first or self._length < count or not disposable:
                 end = first + self._length
-                column = np.concatenate([column[first:end], column[: max(end - count, 0)]])
+                column = frames.joined(column[first:end], column[: max(end - count, 0)])
             self._columns.append(column)
+        self.gaps = self._columns.pop() if "gaps" in state else None
+        self._columns[::3] = frames.adopted(self._columns[::3], frames.FramePool(self._maxsize))
 
     def _count(self) -> int:
         return self._length if self._listed is None else len(self._listed)
@@ -201,23 +209,56 @@ class ReplayBuffer:
             raise ValueError("The replay buffer is empty. Add transitions first; can_sample tells when there are some.")
         return self.generator or np.random
 
+    def _choose(self, batch_size: int, **_options: Any) -> tuple[np.ndarray, ...]:
+        """The slots of a sample, and whatever ``sample`` returns after the five parts."""
+        slots = self._random().random_sample(batch_size) * self._count()  # several times quicker than randint
+        return (slots.astype(np.intp),)
+
+    def _add_batch(self, parts: Sequence[np.ndarray]) -> None:
+        """Do what ``add`` would for each row of five arrays."""
+        if self._listed is not None or not self._write_if_fitting(parts):
+            for transition in zip(*parts, strict=True):
+                self._write_listed(copy.deepcopy(transition))
+
+    def _write_if_fitting(self, parts: Sequence[np.ndarray]) -> bool:
+        try:
+            self._write(parts)
+        except _OtherShape as error:
+            warnings.warn(f"{error} It keeps them in a list from now on, which is slower.", stacklevel=3)
+            return False
+        return True
+
     @uninterrupted
-    def _write(self, slots: Any, count: int, parts: list[np.ndarray], batch_axes: int) -> None:
-        columns, length = self._columns, min(self._length + count, self._maxsize)
-        if not columns:
-            columns.extend(np.empty((0, *part.shape[batch_axes:]), part.dtype) for part in parts)
-        for position, (column, part) in enumerate(zip(columns, parts, strict=True)):
-            if part.shape[batch_axes:] != column.shape[1:]:
-                parts[position] = _reshaped(_PARTS[position], part, batch_axes, column.shape[1:])
-            if length > len(column) or (part.dtype != column.dtype and not np.can_cast(part.dtype, column.dtype)):
-                rows = min(max(2 * length, _FIRST_ROWS), self._maxsize)
-                larger = np.empty((rows, *column.shape[1:]), np.promote_types(part.dtype, column.dtype))
-                larger[: self._length] = column[: self._length]
-                columns[position] = larger
-        for column, part in zip(columns, parts, strict=True):  # only now that none of them can fail
-            column[slots] = part
-        self._length, self._next_idx = length, (self._next_idx + count) % self._maxsize
+    def _write(self, parts: Sequence[np.ndarray]) -> None:
+        columns, first, count = self._columns, self._next_idx, len(parts[0])
+        form, end, slots = list(map(_FORM, parts)), first + count, slice(first, first + count)
+        if form != self._fitting or end > len(columns[0]):
+            parts = self._make_room(parts)
+            self._fitting = form if form == list(map(_FORM, parts)) else []
+            if end > self._maxsize:
+                slots = np.arange(first, end)[-self._maxsize :] % self._maxsize
+                parts = [part[-self._maxsize :] for part in parts]
+        columns[0][slots], columns[1][slots], columns[2][slots], columns[3][slots], columns[4][slots] = parts
+        if self._length < self._maxsize:
+            self._length = min(end, self._maxsize)
+        self._next_idx, self.n_added = end % self._maxsize, self.n_added + count
+        if self.gaps is not None:
+            self.gaps[slots if isinstance(slots, slice) else slots[slots < len(self.gaps)]] = 0
         self._filled(slots)
+
+    def _make_room(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Let the arrays grow, in length and in type, so that writing cannot fail. Return the parts in their shapes."""
+        columns, length = self._columns, min(self._length + len(parts[0]), self._maxsize)
+        if not columns:
+            pool = frames.FramePool(self._maxsize)
+            columns.extend(map(frames.empty_column, parts, (pool, None, None, pool, None)))
+        shaped = [_reshaped(name, part, x.shape[1:]) for name, part, x in zip(_PARTS, parts, columns, strict=True)]
+        rows = len(columns[0]) if length <= len(columns[0]) else min(max(2 * length, _FIRST_ROWS), self._maxsize)
+        for position in reversed(range(len(columns))):  # the first one's length stands for all
+            column, dtype = columns[position], np.promote_types(parts[position].dtype, columns[position].dtype)
+            if rows > len(column) or dtype != column.dtype:
+                columns[position] = frames.grown(column, self._length, rows, dtype)
+        return shaped
 
     @uninterrupted
     def _write_listed(self, transition: tuple[Any, ...]) -> None:
@@ -226,11 +267,11 @@ class ReplayBuffer:
             listed[slot] = transition
         else:
             listed.append(transition)
-        self._next_idx = (slot + 1) % self._maxsize
+        self._next_idx, self.n_added = (slot + 1) % self._maxsize, self.n_added + 1
         self._filled(slot)
 
     def _filled(self, slots: Any) -> None:
-        """Follows the writing of new transitions."""
+        """Follows the writing of new transitions, at an index, a slice or an array of indices."""
 
     def _columns_at(self, slots: Any) -> list[np.ndarray]:
         if self._listed is None:
@@ -259,13 +300,11 @@ def _stacked(values: tuple[Any, ...]) -> np.ndarray:
         return np.fromiter(values, object, len(values))
 
 
-def _reshaped(name: str, part: np.ndarray, batch_axes: int, shape: tuple[int, ...]) -> np.ndarray:
-    """A part in its column's shape, such as a reward that comes as an array of one."""
-    if math.prod(part.shape[batch_axes:]) != math.prod(shape):
-        raise _OtherShape(
-            f"The replay buffer holds {name} of shape {shape}, but is given one of {part.shape[batch_axes:]}."
-        )
-    return part.reshape(part.shape[:batch_axes] + shape)
+def _reshaped(name: str, part: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A batch in its column's shape, such as rewards that each come as an array of one."""
+    if math.prod(part.shape[1:]) != math.prod(shape):
+        raise _OtherShape(f"The replay buffer holds {name} of shape {shape}, but is given one of {part.shape[1:]}.")
+    return part.reshape(len(part), *shape)
 
 
 class PrioritizedReplayBuffer(ReplayBuffer):
@@ -290,8 +329,7 @@ class PrioritizedReplayBuffer(ReplayBuffer):
         :param beta: how far the weights undo the priorities' bias, from 0 (not at all) to 1.
         :return: the five parts, then importance weights of at most 1, and the slots for :meth:`update_priorities`.
         """
-        slots = self._sample_proportional(batch_size)
-        weights = (self._minima.min() / self._sums[slots]) ** beta
+        slots, weights, _ = self._choose(batch_size, beta=beta)
         return *self._encode_sample(slots, env), weights, slots
 
     def update_priorities(self, idxes: Any, priorities: Any) -> None:
@@ -322,10 +360,16 @@ class PrioritizedReplayBuffer(ReplayBuffer):
         elif self._length:
             self._weigh(np.arange(self._length), self._max_priority**self._alpha)
 
+    def _choose(self, batch_size: int, beta: float = 0, **_options: Any) -> tuple[np.ndarray, ...]:
+        slots = self._sample_proportional(batch_size)
+        return slots, (self._minima.min() / self._sums[slots]) ** beta, slots
+
     def _sample_proportional(self, batch_size: int) -> np.ndarray:
         return self._sums.find_prefixsum_idx(self._random().random_sample(batch_size) * self._sums.sum())
 
     def _filled(self, slots: Any) -> None:
+        if isinstance(slots, slice):  # the trees take one index several times quicker than an array
+            slots = slots.start if slots.stop - slots.start == 1 else np.arange(slots.start, slots.stop)
         self._weigh(slots, self._max_priority**self._alpha)
 
     @uninterrupted

@@ -8,6 +8,8 @@ import numpy as np
 from baselines_tf2.envs.casts import Caster
 from baselines_tf2.envs.nests import leaves
 from baselines_tf2.envs.vec_env import VecEnv
+from baselines_tf2.envs.vec_env.infos import unread_ends
+from baselines_tf2.envs.vec_env.util import TERMINAL
 from baselines_tf2.experience.episodes import WINDOW, EpisodeTracker
 from baselines_tf2.experience.rows import RowNormalizer, last_row
 from baselines_tf2.experience.stepper import Stepper, require_finite
@@ -96,8 +98,10 @@ class Collector:
         before, raw_before = self.observations, self._raw
         rewards, dones, infos, ended = self._stepper.step(actions, writer, timestep)
         self._observe()
-        env, normalizer = self._stepper.env, self.normalizer
-        seen = raw = Outcome(before, rewards, self._finished(self.observations, env, infos, ended))
+        following, normalizer = self.observations, self.normalizer
+        if ended:
+            following = self._finished(following, self._stepper.env, infos, ended)
+        seen = raw = Outcome(before, rewards, following)
         if normalizer is not None:
             following = self._finished(self._raw, normalizer.venv, infos, ended)
             raw = Outcome(raw_before, normalizer.get_original_reward(), following)
@@ -128,9 +132,14 @@ class Collector:
         if not ended:
             return observations
         observations = observations.copy()
-        for index in ended:
+        ends = unread_ends(infos) if self._stepper.packing is None else None
+        if ends is not None and isinstance(ends.observations, np.ndarray):
+            reports = [(ended, {TERMINAL: ends.observations[ended]})]  # all of them in one
+        else:
+            reports = [(index, infos[index]) for index in ended]
+        for members, info in reports:
             try:
-                observations[index] = last_row(self._stepper.packing, env, infos[index])
+                observations[members] = last_row(self._stepper.packing, env, info)
             except (KeyError, TypeError, ValueError):
                 # A user's own VecEnv may not report it, and their wrapper may leave it in the form from before.
                 self.lacks_endings = True

@@ -1,6 +1,6 @@
 """A model's use of its replay buffer: wrapping it once, and drawing the batches of a whole round."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Optional
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from baselines_tf2._overrides import replaced
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.experience import frames, n_step
 from baselines_tf2.experience.buffers import EpisodicBuffer, ReplayBuffer
 
 # The last two come from a prioritized buffer only.
@@ -75,7 +76,7 @@ class BufferKeeper:
                 f"include_replay stores a ReplayBuffer, but the model has a {type(inner).__name__}. "
                 "Save without it, and store that buffer yourself."
             )
-        return inner.get_state()
+        return frames.packed(inner.get_state())
 
     def __getstate__(self) -> dict[str, Any]:
         """A wrapper may hold the env, so a copy wraps its buffer anew."""
@@ -87,11 +88,28 @@ def draw_batches(buffer: Any, count: int, batch_size: int, **options: Any) -> Ar
 
     :param options: for ``sample``.
     """
-    if count == 1 or _draws_independently(buffer):
+    if count == 1:
+        return {
+            x: np.asarray(rows)[None] for x, rows in zip(_COLUMNS, buffer.sample(batch_size, **options), strict=False)
+        }
+    if _draws_independently(buffer):
         columns = map(np.asarray, buffer.sample(count * batch_size, **options))
     else:
         columns = map(np.concatenate, zip(*[buffer.sample(batch_size, **options) for _ in range(count)], strict=True))
-    return {name: x.reshape(count, batch_size, *x.shape[1:]) for name, x in zip(_COLUMNS, columns, strict=False)}
+    return _named(columns, count)
+
+
+def draw_n_step_batches(buffer: Any, count: int, batch_size: int, n_steps: int, gamma: float, **options: Any) -> Arrays:
+    """:func:`draw_batches` with rows that span up to ``n_steps`` steps, and with their ``discounts``."""
+    n_step.check_buffer(buffer)
+    sizes = [count * batch_size] if count == 1 or _draws_independently(buffer) else [batch_size] * count
+    samples, powers = zip(*[n_step.sample(buffer, size, n_steps, gamma, **options) for size in sizes], strict=True)
+    columns = samples[0] if len(samples) == 1 else map(np.concatenate, zip(*samples, strict=True))
+    return {**_named(columns, count), "discounts": np.float32(powers).reshape(count, batch_size)}
+
+
+def _named(columns: Iterable[np.ndarray], count: int) -> Arrays:
+    return {name: x.reshape(count, len(x) // count, *x.shape[1:]) for name, x in zip(_COLUMNS, columns, strict=False)}
 
 
 def _draws_independently(buffer: Any) -> bool:
@@ -101,6 +119,11 @@ def _draws_independently(buffer: Any) -> bool:
     return not isinstance(buffer, EpisodicBuffer) or _draws_independently(buffer.replay_buffer)
 
 
+def discounts(batch: Tensors, gamma: tf.Tensor) -> tf.Tensor:
+    """``[batch]``: the weight of the next observation's value, for any ``n_step_returns``. 0 if the episode ended."""
+    return batch.get("discounts", gamma) * (1 - batch["dones"])
+
+
 def bellman_targets(batch: Tensors, gamma: tf.Tensor, next_values: tf.Tensor) -> tf.Tensor:
     """``[batch]``: each reward, plus the discounted value of what follows unless the episode ended. No gradient."""
-    return tf.stop_gradient(batch["rewards"] + gamma * (1 - batch["dones"]) * next_values)
+    return tf.stop_gradient(batch["rewards"] + discounts(batch, gamma) * next_values)

@@ -17,9 +17,10 @@ from baselines_tf2.storage.limits import UNPACKED_ALLOWANCE, UNPACKED_RATIO, Lim
 from baselines_tf2.storage.paths import PathOrFile, writing
 
 #: The latest version. A file gets the earliest whose readers understand all of it.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 #: The entry of a training state that holds the replay buffer.
 REPLAY = "replay"
+_ENTRIES_OF_VERSION_3 = {"n_step_returns"}
 _CHUNK = 2**20
 _ENCRYPTED = 1
 
@@ -172,7 +173,9 @@ def unpack_parameters(content: bytes, names: list[str], limit: Optional[int] = N
 
 
 def _version_for(state: Mapping[str, Any]) -> int:
-    """A reader of version 1 would overlook these entries, and the model would act or train differently."""
+    """A reader of an earlier version would overlook these entries, and the model would act or train differently."""
+    if state.keys() & _ENTRIES_OF_VERSION_3 or "frames" in (state.get(REPLAY) or ()):
+        return 3
     statistics = state.get("normalization") or state
     normalizes_differently = "subclass" in statistics or "norm_obs_keys" in statistics
     acts_differently = "input_dtype" in state or state.get("zeroes_wide_bounds") or normalizes_differently

@@ -3,12 +3,24 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 
 _NUMERIC = re.compile(r"[<>|=]?(b1|[iu][1248]|f[248])")
 _NPY_HEADER = re.compile(rb"\{'descr': '([^']*)', 'fortran_order': (True|False), 'shape': \(([\d, ]*)\), \}\s*")
+
+
+class Joined:
+    """Bytes objects of one length that are stored as the rows of an array, which exists only while it is written."""
+
+    dtype = np.dtype(np.uint8)
+
+    def __init__(self, rows: Sequence[bytes]) -> None:
+        self._rows, self.shape, self.nbytes = rows, (len(rows), len(rows[0])), len(rows) * len(rows[0])
+
+    def __array__(self, dtype: Optional[np.dtype] = None, copy: Optional[bool] = None) -> np.ndarray:
+        return np.frombuffer(b"".join(self._rows), self.dtype).reshape(self.shape)
 
 
 def is_numeric(value: Any) -> bool:

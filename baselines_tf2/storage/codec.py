@@ -9,7 +9,7 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.storage.arrays import array_from, is_numeric
+from baselines_tf2.storage.arrays import Joined, array_from, is_numeric
 from baselines_tf2.storage.limits import MAX_DEPTH, MAX_VALUES, Budget, LimitError
 from baselines_tf2.storage.records import Record
 from baselines_tf2.storage.spaces import build_space, space_fields, space_kind
@@ -38,7 +38,7 @@ class Encoder:
     """
 
     def __init__(self, inline: bool = True) -> None:
-        self.arrays: list[tuple[int, np.ndarray]] = []
+        self.arrays: list[tuple[int, Any]] = []
         self._inline = inline
         self._end = 0
         self._budget = Budget()
@@ -46,7 +46,7 @@ class Encoder:
     def encode(self, value: Any, depth: int = 0) -> Any:
         """Encode one value, or raise ``TypeError`` if it is not plain data."""
         self._budget.visit(depth)
-        if is_numeric(value):
+        if is_numeric(value) or isinstance(value, Joined):
             return self._array(value)
         if value is None or isinstance(value, (bool, int, str)):
             return value

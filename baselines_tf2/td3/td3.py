@@ -40,6 +40,7 @@ class TD3(OffPolicyRLModel):
     :param random_exploration: the probability of a uniform action.
     :param bootstrap_truncated: bootstrap from the last observation of an episode that a time limit cut off.
     :param optimizer: a Keras optimizer to use in place of Adam. ``learning_rate`` stays the rate.
+    :param n_step_returns: how many steps' rewards a target adds up before it bootstraps.
     """
 
     ALGORITHM = "TD3"
@@ -74,6 +75,7 @@ class TD3(OffPolicyRLModel):
         n_cpu_tf_sess: Optional[int] = None,
         bootstrap_truncated: Flag = False,
         optimizer: OptionalOptimizer = None,
+        n_step_returns: Count = 1,
     ) -> None:
         self.gamma, self.learning_rate, self.batch_size = gamma, learning_rate, batch_size
         self.buffer_size, self.learning_starts = buffer_size, learning_starts
@@ -82,7 +84,7 @@ class TD3(OffPolicyRLModel):
         self.target_policy_noise, self.target_noise_clip = target_policy_noise, target_noise_clip
         self.action_noise, self.random_exploration = action_noise, random_exploration
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
-        self.bootstrap_truncated = bootstrap_truncated
+        self.bootstrap_truncated, self.n_step_returns = bootstrap_truncated, n_step_returns
         self.optimizer = optimizer
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=TD3Policy, **options)

@@ -146,7 +146,7 @@ BAD_FILES = {
     "'parameters' is no whole .npz": changed("version1.zip", parameters=""),
     "no format version": changed("version1.zip", metadata="{}"),
     "names no algorithm": changed("version1.zip", metadata='{"format_version": 1}'),
-    "version 3.*Upgrade": changed("version1.zip", metadata='{"format_version": 3}'),
+    "version 4.*Upgrade": changed("version1.zip", metadata='{"format_version": 4}'),
     "only arrays of numbers": changed("version1.zip", **npz(npy(np.array([print], object)))),
     "declared shape": changed(
         "ppo2_tf1.zip", **npz(npy(np.zeros(1)).replace(b"(1,), }" + b" " * 12, b"(1000000000000,), }"))

@@ -10,6 +10,7 @@ from baselines_tf2.core import logs
 from baselines_tf2.core.hyperparameters import scheduled
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.experience import n_step
 from baselines_tf2.experience.rollout import empty_rollout
 from baselines_tf2.experience.training_run import Budget, TrainingRun
 from baselines_tf2.tf1.old_forms import read_old_form
@@ -111,6 +112,8 @@ def acer(
 
 
 def _one_batch(model: Any) -> Arrays:
+    if model.n_step_returns > 1 and not model.is_learning:
+        raise n_step.refusal(f"{type(model).__name__} fills the buffer in a loop of its own")
     collector, model._collector = model._collector, SimpleNamespace(normalizer=replay_normalizer(model))
     try:
         return model.draw_batches(1)
