@@ -47,6 +47,7 @@ class A2C(AdvantageActorCritic):
     policy_aliases = registered_policies(ActorCriticPolicy)
     INPUTS = (*AdvantageActorCritic.INPUTS, "alpha", "momentum", "epsilon")
     GRAPH_SETTINGS = ("normalize_advantage",)
+    _LATER_OPTIONS = {"normalize_advantage": False}
 
     def __init__(
         self,

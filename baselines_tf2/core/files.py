@@ -29,6 +29,7 @@ def training_state(model: Any) -> dict[str, Any]:
         "frozen": model.descent.frozen or None,
         "trainable": _flags(model) or None,
         "mask_actions": model.mask_actions or None,
+        "later_options": _later_options(model) or None,
         "optimizer": _optimizer_layout(model),
         SUBCLASS_KEY: None if is_library_class(type(model)) else _subclass(model),
     }
@@ -65,6 +66,11 @@ def restore_training_state(model: Any, state: Mapping[str, Any]) -> None:
     model.episodes.set_state(state["episodes"])
     model._unfinished = None if state["unfinished"] is None else Budget(**state["unfinished"])
     model._budget_start = state.get("budget_start")
+
+
+def _later_options(model: Any) -> list[str]:
+    """Those in use of the settings that readers of version 2 overlook. A class lists them with what these assume."""
+    return [name for name, x in getattr(model, "_LATER_OPTIONS", {}).items() if getattr(model, name, x) != x]
 
 
 def _flags(model: Any) -> dict[str, Any]:

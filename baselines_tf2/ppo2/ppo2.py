@@ -65,6 +65,7 @@ class PPO2(ActorCriticRLModel):
     policy_aliases = registered_policies(ActorCriticPolicy)
     INPUTS = ("gamma", "lam", "ent_coef", "vf_coef", "max_grad_norm")
     GRAPH_SETTINGS = ("recompute_advantages", "normalize_advantage")
+    _LATER_OPTIONS = {"target_kl": None, "normalize_advantage": True, "minibatch_size": None}
     LOGGED = ("policy_loss", "value_loss", "policy_entropy", "approxkl", "clipfrac", "explained_variance")
     SUMMARIES = {
         "loss": "loss/loss",

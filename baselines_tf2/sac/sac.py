@@ -56,6 +56,7 @@ class SAC(SoftActorCritic):
     ALGORITHM = "SAC"
     policy_aliases = registered_policies(SACPolicy)
     GRAPH_SETTINGS = ("value_network",)
+    _LATER_OPTIONS = {"value_network": True}
     LOGGED = ("policy_loss", "qf1_loss", "qf2_loss", "value_loss", "entropy", "ent_coef_loss", "ent_coef")
     SUMMARIES = {name: f"loss/{name}" for name in (*LOGGED, "learning_rate")}
 

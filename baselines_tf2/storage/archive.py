@@ -20,7 +20,7 @@ from baselines_tf2.storage.paths import PathOrFile, writing
 FORMAT_VERSION = 3
 #: The entry of a training state that holds the replay buffer.
 REPLAY = "replay"
-_ENTRIES_OF_VERSION_3 = {"n_step_returns"}
+_ENTRIES_OF_VERSION_3 = {"n_step_returns", "later_options"}
 _CHUNK = 2**20
 _ENCRYPTED = 1
 

@@ -12,7 +12,7 @@ def quantile_huber_loss(quantiles: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     """The mean over all pairs of a quantile and a target of their Huber loss, weighted by the target's side.
 
     :param quantiles: ``[batch, quantiles]``, for the middles of equal slices of probability.
-    :param targets: ``[batch, atoms]``, equally likely.
+    :param targets: ``[batch, atoms]``, equally likely. No gradient reaches them.
     """
     levels = (tf.range(quantiles.shape[1], dtype=tf.float32)[:, None] + 0.5) / quantiles.shape[1]
     errors = tf.stop_gradient(targets[:, None, :] - quantiles[:, :, None])

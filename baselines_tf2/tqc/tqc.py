@@ -20,7 +20,7 @@ from baselines_tf2.core.hyperparameters import (
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
-from baselines_tf2.experience.replay import bellman_targets
+from baselines_tf2.experience.replay import discounts
 from baselines_tf2.sac.base import Coefficient, Entropy, SoftActorCritic
 from baselines_tf2.tqc.losses import lowest_atoms, quantile_huber_loss
 from baselines_tf2.tqc.policies import POLICIES, TQCPolicy
@@ -96,8 +96,8 @@ class TQC(SoftActorCritic):
         then = network.actor(target, following, batch["next_noise"])
         pooled = tf.concat(network.critics(target, following, then.actions), axis=1)
         atoms = lowest_atoms(pooled, self.top_quantiles_to_drop_per_net * self.policy_object.n_critics)
-        soft_atoms = tf.transpose(atoms) - self.entropy_weight(weights, inputs) * then.log_probs
-        targets = tf.transpose(bellman_targets(batch, inputs["gamma"], soft_atoms))
+        soft_atoms = atoms - self.entropy_weight(weights, inputs) * then.log_probs[:, None]
+        targets = batch["rewards"][:, None] + discounts(batch, inputs["gamma"])[:, None] * soft_atoms
         errors = [quantile_huber_loss(x, targets) for x in network.critics(weights, observations, batch["actions"])]
         choice = network.actor(weights, observations, batch["noise"])
         q_values = tf.reduce_mean(tf.concat(network.critics(weights, observations, choice.actions), axis=1), axis=1)

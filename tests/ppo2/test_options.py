@@ -6,6 +6,7 @@ from gymnasium import spaces
 
 from baselines_tf2 import PPO2
 from baselines_tf2.common.policies import MlpPolicy
+from baselines_tf2.storage import read_model
 from tests.core.on_policy.toys import corridors, same_weights, small_model
 
 BOX = spaces.Box(-1, 1, (2,), np.float32)
@@ -88,6 +89,16 @@ def test_a_lost_subclass_keeps_its_start_and_the_defaults_stay_out_of_files():
 
     assert same_weights(model, PPO2.load("model"))
     assert model.policy_object.recipe.keywords.keys() & {"log_std_init", "ortho_init"} == {"log_std_init"}
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "options", "version"),
+    [("PPO2", {}, 1), ("PPO2", {"target_kl": 0.1}, 3), ("A2C", {"normalize_advantage": True}, 3)],
+)
+def test_a_file_that_an_earlier_release_would_train_differently_has_a_later_version(algorithm, options, version):
+    small_model(algorithm, corridors(), **options).save("model")
+
+    assert read_model("model.zip").format_version == version
 
 
 def test_a_start_that_cannot_apply_is_named():

@@ -29,7 +29,9 @@ def test_a_quantile_is_pulled_by_the_side_on_which_a_target_lies():
 
 @pytest.mark.parametrize(("algorithm", "options"), SOFT)
 def test_a_saved_model_and_a_copy_train_as_one_call_does(algorithm, options):
-    whole, half = (tiny(algorithm, every=5, updates="0.4x", **options).learn(steps) for steps in (20, 10))
+    whole, half = (
+        tiny(algorithm, every=5, updates="0.4x", n_step_returns=2, **options).learn(steps) for steps in (20, 10)
+    )
     half.save("half", include_replay=True)
 
     for model in (algorithm.load("half"), copy.deepcopy(half)):
