@@ -23,8 +23,6 @@ _FLAGS = {
     "xla_backend_extra_options": "xla_cpu_disable_new_fusion_emitters",
     # The higher levels take up to twice as long to compile an update, which again runs no faster.
     "xla_backend_optimization_level": "1",
-    # Handing a small update's operations to other threads costs more than they take.
-    "xla_cpu_enable_concurrency_optimized_scheduler": "false",
 }
 #: The name that :func:`function` gives to all that it makes.
 _OURS = "baselines_tf2_xla"
