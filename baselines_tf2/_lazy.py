@@ -1,4 +1,7 @@
-"""Package attributes that are imported on first use, so that importing a package does not import TensorFlow."""
+"""Package attributes that are imported on first use, so that importing a package does not import TensorFlow.
+
+Editors learn of them from the package's ``__init__.pyi``, or from imports under ``TYPE_CHECKING``.
+"""
 
 import importlib
 import importlib.util
@@ -8,7 +11,7 @@ from typing import Any
 
 
 def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """Build a module-level ``__getattr__``.
+    """Build a module-level ``__getattr__``, and have ``dir`` list the attributes, for completion in a shell.
 
     :param package: the name of the module that offers the attributes.
     :param homes: for each attribute, the module that defines it.
@@ -24,4 +27,6 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
         setattr(sys.modules[package], name, value)
         return value
 
+    namespace = vars(sys.modules[package])
+    namespace["__dir__"] = lambda: sorted({*namespace, *homes})
     return load

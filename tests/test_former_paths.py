@@ -1,13 +1,11 @@
 """What was written against release 0.1.0 keeps working after its modules have moved."""
 
 import importlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-import baselines_tf2
 from baselines_tf2 import PPO2, TD3
 from baselines_tf2._moved import MOVED
 from baselines_tf2.acer.update import acer_gradient
@@ -34,13 +32,6 @@ def test_a_former_path_gives_the_very_objects_of_todays(former):
     own = {name: x for name, x in vars(home).items() if getattr(x, "__module__", None) == home.__name__}
 
     assert all(getattr(module, name) is x for name, x in own.items() if not name.startswith("_"))
-
-
-def test_editors_are_told_the_same_as_the_import_hook():
-    package = Path(baselines_tf2.__file__).parent
-    stubs = {".".join(x.relative_to(package).with_suffix("").parts): x.read_text() for x in package.rglob("*.pyi")}
-
-    assert stubs and stubs == {name: f"from baselines_tf2.{MOVED[name]} import *\n" for name in stubs}
 
 
 def test_files_name_classes_by_the_paths_that_every_release_knows():

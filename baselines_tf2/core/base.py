@@ -4,7 +4,7 @@ import abc
 import collections
 import contextlib
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, ClassVar, Optional, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Optional, Self
 
 import numpy as np
 
@@ -525,7 +525,7 @@ class BaseRLModel(metaclass=abc.ABCMeta):
             "policy_recipe": self.policy_object.recipe,
         }
 
-    @persistence.constructor_method
+    @classmethod
     def load(
         cls,
         load_path: Any,
@@ -534,7 +534,7 @@ class BaseRLModel(metaclass=abc.ABCMeta):
         safe_mode: Optional[bool] = None,
         include_replay: bool = True,
         **kwargs: Any,
-    ) -> Any:
+    ) -> Self:
         """Read a file of this library or of Stable Baselines.
 
         :param env: the env to train on, with any number of members. It is not needed for ``predict``.
@@ -548,6 +548,9 @@ class BaseRLModel(metaclass=abc.ABCMeta):
             custom_objects = {**(custom_objects or {}), "policy": kwargs["policy"]}
         stored = open_model(load_path, custom_objects=custom_objects, safe_mode=safe_mode, with_replay=include_replay)
         return cls._from_stored(stored, env, kwargs)
+
+    if not TYPE_CHECKING:  # editors understand only the plain class method
+        load = persistence.constructor_method(load.__func__)
 
     @classmethod
     def _stored_settings(cls, stored: StoredModel, overrides: Mapping[str, Any]) -> dict[str, Any]:

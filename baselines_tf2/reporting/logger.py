@@ -30,10 +30,10 @@ from baselines_tf2.reporting.log_formats import (
 from baselines_tf2.reporting.log_readers import read_csv, read_json, read_tb
 
 __all__ = [
-    *("DEBUG", "INFO", "WARN", "ERROR", "DISABLED", "Logger", "ProfileKV", "ScopedConfigure", "SetVerbosity"),
-    *("configure", "reset", "get_dir", "get_level", "set_level", "log", "debug", "info", "warn", "error", "profile"),
-    *("logkv", "logkv_mean", "logkvs", "getkvs", "dumpkvs", "record_tabular", "dump_tabular"),
-]
+    "DEBUG", "INFO", "WARN", "ERROR", "DISABLED", "Logger", "ProfileKV", "ScopedConfigure", "SetVerbosity",
+    "configure", "reset", "get_dir", "get_level", "set_level", "log", "debug", "info", "warn", "error", "profile",
+    "logkv", "logkv_mean", "logkvs", "getkvs", "dumpkvs", "record_tabular", "dump_tabular",
+]  # fmt: skip
 __all__ += ["CSVOutputFormat", "HumanOutputFormat", "JSONOutputFormat", "TensorBoardOutputFormat", "KVWriter"]
 __all__ += ["SeqWriter", "make_output_format", "valid_float_value", "read_csv", "read_json", "read_tb"]
 

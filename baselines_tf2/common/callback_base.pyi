@@ -1,0 +1,1 @@
+from baselines_tf2.reporting.callback_base import *

@@ -1,0 +1,1 @@
+from baselines_tf2.envs.env_api import *

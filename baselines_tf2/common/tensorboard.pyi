@@ -1,0 +1,1 @@
+from baselines_tf2.reporting.tensorboard import *

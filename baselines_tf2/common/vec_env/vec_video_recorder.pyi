@@ -1,0 +1,1 @@
+from baselines_tf2.envs.vec_env.vec_video_recorder import *
