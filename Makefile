@@ -66,8 +66,10 @@ lint: $(READY)
 type: $(READY)
 	PYTHONHASHSEED=0 PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/run_pytype.py --config pyproject.toml
 
+# The manual and the reference as one site. A broken link is a warning, and so fails the build.
 docs: $(READY)
-	$(BIN)/python docs/make_reference.py docs/api
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --doctree-dir build/doctrees docs build/docs
+	@echo "Open build/docs/index.html"
 
 # The studies of docs/results.md. Each performs only the runs that its ledger in docs/studies lacks.
 parity: $(READY)

@@ -25,7 +25,9 @@ TOOLS = [
     "import-linter>=2.18",
     "pytype>=2024.10.11; python_version < '3.13'",
     "mypy>=1.13",
-    "pdoc>=16",
+    "sphinx>=8",
+    "myst-parser>=4",
+    "furo>=2024.8",
 ]
 TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video", "onnx", "litert"]
 TEST = TEST_TOOLS + [need for name in TESTED_EXTRAS for need in EXTRAS[name]]
@@ -37,7 +39,7 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     packages=find_packages(include=["baselines_tf2", "baselines_tf2.*"]),
-    package_data={"baselines_tf2": ["py.typed", "*.pyi", "common/*.pyi", "cli/presets/*.yml"]},
+    package_data={"baselines_tf2": ["py.typed", "**/*.pyi", "cli/presets/*.yml"]},
     entry_points={"console_scripts": ["baselines-tf2 = baselines_tf2.cli:main"]},
     python_requires=">=3.11",
     install_requires=[

@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = {str(path.relative_to(ROOT)): path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("docs/**/*.md"))}
 PAGES["README.md"] = (ROOT / "README.md").read_text(encoding="utf-8")
 LONGEST = 2048
+RUN_APART = ("docs/migration.md", "docs/tutorial.md")
 
 
 def blocks(page, language):
@@ -41,7 +42,7 @@ def budgets(monkeypatch):
     logger.reset()
 
 
-@pytest.mark.parametrize("page", [x for x in PAGES if blocks(x, "python") and x != "docs/migration.md"])
+@pytest.mark.parametrize("page", [x for x in PAGES if blocks(x, "python") and x not in RUN_APART])
 def test_a_pages_python_runs_from_top_to_bottom(page, budgets):
     # What the pages take the reader to have.
     Path("docs").symlink_to(ROOT / "docs")
@@ -54,6 +55,18 @@ def test_a_pages_python_runs_from_top_to_bottom(page, budgets):
 
     assert len(budgets) == "".join(blocks(page, "python")).count(".learn(")
     assert all(model.num_timesteps for model in budgets)
+
+
+def test_the_tutorials_agent_learns_to_park(capsys):
+    """The whole budget takes only seconds."""
+    names = {"__name__": "__main__"}
+
+    exec("".join(blocks("docs/tutorial.md", "python")), names)
+
+    assert names["untrained"] < 0 < names["trained"]
+    assert "Parked: True" in capsys.readouterr().out
+    assert names["actions"].numpy().tolist() == [0, 2]
+    assert Path("parking/curve.png").stat().st_size
 
 
 def test_the_notebook_lines_supply_the_old_names():
