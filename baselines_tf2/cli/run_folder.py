@@ -1,6 +1,7 @@
 """What ``train`` keeps in its folder: the settings and the latest checkpoint."""
 
 import itertools
+import math
 import re
 import time
 from pathlib import Path
@@ -70,6 +71,9 @@ class Checkpoints(BaseCallback):
             self._note()
         else:
             self.save()
+
+    def steps_until_due(self) -> float:
+        return 1 if self._stop.requested else math.inf
 
     def _on_step(self) -> bool:
         self.stopped = self._stop.requested

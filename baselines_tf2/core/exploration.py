@@ -7,7 +7,9 @@ import numpy as np
 
 from baselines_tf2._overrides import assigned, replaced
 from baselines_tf2.core.hyperparameters import Rule, optional
-from baselines_tf2.experience.noise import NoisePerEnv
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.experience.noise import NoisePerEnv, is_white
 
 _HOMES_OF_SPACES = ("baselines_tf2.", "gymnasium.", "gym.")
 
@@ -41,8 +43,24 @@ class Explorer(Protocol):
         ...
 
 
+class GraphExplorer(Explorer, Protocol):
+    """An explorer that can also act in the compiled loop of a batched env, with numbers that are drawn beforehand."""
+
+    def obstacle(self) -> Optional[str]:
+        """Who needs each step in Python at present, as the subject of a sentence. None if nobody does."""
+        ...
+
+    def draw(self, timestep: int) -> Arrays:
+        """The random numbers of the step that starts at this timestep, drawn as :meth:`explore` would draw them."""
+        ...
+
+    def explore_in_graph(self, weights: Tensors, observations: tf.Tensor, drawn: Tensors) -> tuple[tf.Tensor, ...]:
+        """:meth:`explore` as a pure function. The env's actions need not be rounded, nor counted from its start."""
+        ...
+
+
 class BoxExplorer:
-    """An :class:`Explorer` for a ``BoxPolicy``: uniform actions until ``learning_starts``, and then the actor's.
+    """A :class:`GraphExplorer` for a ``BoxPolicy``: uniform actions until ``learning_starts``, and then the actor's.
 
     It follows the model's ``action_noise`` and ``random_exploration``, if it has them.
     """
@@ -95,6 +113,40 @@ class BoxExplorer:
                     model.np_random.random_sample((count, 1)) < share, self.random_actions(count), actions
                 )
         return actions, self.policy.action_scale.to_env(actions)
+
+    def obstacle(self) -> Optional[str]:
+        if replaced(self, "explore", "noisy_actions", "actor_actions"):
+            return f"the explorer {type(self).__name__}"
+        if not self._follows_network():
+            return f"the code of the policy {type(self.policy).__name__}"
+        return None if self._noise is None or is_white(self._noise) else f"the noise {type(self._noise).__name__}"
+
+    def _follows_network(self) -> bool:
+        return not assigned(self.policy, "step") and self.policy.act is self.policy.network_act
+
+    def draw(self, timestep: int) -> Arrays:
+        model, shape = self.model, (self.model.n_envs, self.policy.action_scale.size)
+        names = ["random", *(["noise"] if self.policy.samples else []), *([] if self._noise is None else ["shift"])]
+        drawn = {**dict.fromkeys(names, np.zeros(shape, np.float32)), "is_random": np.zeros((shape[0], 1), bool)}
+        if timestep < model._warm_up():
+            return drawn | {"is_random": ~drawn["is_random"], "random": self.random_actions(shape[0])}
+        drawn |= zip(["noise"], self.policy.draw_noise(model.np_random, shape[0]), strict=False)
+        if self._noise is not None:
+            drawn["shift"] = drawn["shift"] + np.float32(self._training_noise.draw(shape, self._noise, model.np_random))
+        if share := getattr(model, "random_exploration", 0):
+            drawn["is_random"] = model.np_random.random_sample((shape[0], 1)) < share
+            drawn["random"] = self.random_actions(shape[0])
+        return drawn
+
+    def explore_in_graph(self, weights: Tensors, observations: tf.Tensor, drawn: Tensors) -> tuple[tf.Tensor, ...]:
+        actions = self._actor_in_graph(weights, observations, drawn)
+        if "shift" in drawn:
+            actions = tf.clip_by_value(actions + drawn["shift"], -1.0, 1.0)
+        actions = tf.where(drawn["is_random"], drawn["random"], actions)
+        return actions, self.policy.action_scale.to_env_graph(actions)
+
+    def _actor_in_graph(self, weights: Tensors, observations: tf.Tensor, drawn: Tensors) -> tf.Tensor:
+        return self.policy.actions(weights, observations, *([drawn["noise"]] if "noise" in drawn else []))
 
     def predict(self, observations: np.ndarray, deterministic: bool) -> np.ndarray:
         return self.policy.action_scale.to_env(self.predicted_actions(observations, deterministic))

@@ -9,13 +9,14 @@ from typing import Any, ClassVar, Optional, Protocol, Self
 
 import numpy as np
 
-from baselines_tf2._overrides import hook
+from baselines_tf2._overrides import hook, replaced
 from baselines_tf2.core import logs, rounds
 from baselines_tf2.core.base import BaseRLModel
 from baselines_tf2.core.descent import WEIGHTS
 from baselines_tf2.core.exploration import BoxExplorer, Explorer
 from baselines_tf2.core.gradient_steps import Cadence
 from baselines_tf2.core.hyperparameters import OptionalWhole, Schedule, scheduled
+from baselines_tf2.core.recording import STORING_METHODS
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.core.settings import declared
 from baselines_tf2.core.updates import checked_terms
@@ -79,6 +80,7 @@ class OffPolicyRLModel(BaseRLModel):
     bootstrap_truncated = False
     n_step_returns = 1
     _recorder: Any = None
+    _compiled_steps: Any = None
 
     def __init__(
         self,
@@ -372,6 +374,15 @@ class OffPolicyRLModel(BaseRLModel):
     def _take_step(self, run: TrainingRun) -> bool:
         return rounds.take_step(self, run)
 
+    def _obstacle(self) -> Optional[str]:
+        """What of the model needs each step of a batched env in Python, if anything does."""
+        if replaced(self, *STORING_METHODS):  # it may look at the env
+            return f"the way in which {self._name} stores transitions"
+        explorer = self.explorer
+        return (
+            explorer.obstacle() if hasattr(explorer, "explore_in_graph") else f"the explorer {type(explorer).__name__}"
+        )
+
     def _remember(self, step: Step, actions: np.ndarray) -> None:
         self._recorder.record(step, actions)
 
@@ -450,4 +461,8 @@ class OffPolicyRLModel(BaseRLModel):
 
     def _detached(self) -> dict[str, Any]:
         buffer = self._buffers.wrapping.inner(self.replay_buffer)
-        return super()._detached() | dict.fromkeys(("_collector", "_recorder", "explorer")) | {"replay_buffer": buffer}
+        return (
+            super()._detached()
+            | dict.fromkeys(("_collector", "_recorder", "_compiled_steps", "explorer"))
+            | {"replay_buffer": buffer}
+        )

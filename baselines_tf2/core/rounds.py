@@ -9,6 +9,8 @@ from baselines_tf2.core.recording import Recorder
 from baselines_tf2.engine.interrupts import uninterrupted
 from baselines_tf2.experience.buffers import EpisodicBuffer
 from baselines_tf2.experience.collector import Collector, Step
+from baselines_tf2.experience.compiled_rollout.obstacles import has_graph
+from baselines_tf2.experience.compiled_rollout.transitions import CompiledSteps
 from baselines_tf2.experience.training_run import TrainingRun
 
 
@@ -32,12 +34,15 @@ def run_loop(model: Any, run: TrainingRun, restart: bool, log_interval: Optional
 
 def take_up(model: Any, run: TrainingRun, restart: bool) -> Collector:
     """The collector, ready to step."""
-    collector = model._collector or Collector(
-        model._vec_env, model.episodes, model._policy_object.ob_dtype, model.caster, model._policy_object.packing
-    )
-    model._collector, model._outputs = collector, {}
+    if model._collector is None:
+        env, policy = model._vec_env, model._policy_object
+        model._collector = Collector(env, model.episodes, policy.ob_dtype, model.caster, policy.packing)
+        model._compiled_steps = CompiledSteps(model, model._collector) if has_graph(env) else None
+    collector, model._outputs = model._collector, {}
     if collector.take_up(restart):
         model._recorder = Recorder(model)
+        if model._compiled_steps is not None:
+            model._compiled_steps.forget()
         model.explorer.start_episodes(range(model.n_envs))
         if isinstance(model.replay_buffer, EpisodicBuffer):
             model.replay_buffer.abandon()
@@ -49,9 +54,13 @@ def take_up(model: Any, run: TrainingRun, restart: bool) -> Collector:
 
 def take_step(model: Any, run: TrainingRun) -> bool:
     """Step every env and store the transitions. False if the callback or Ctrl-C stops the training."""
-    collector, n_envs = model._collector, model.n_envs
-    actions, env_actions = model.explorer.explore(collector.observations)
-    step = collector.step(env_actions, run.writer, model.num_timesteps + n_envs)
+    collector, n_envs, compiled = model._collector, model.n_envs, model._compiled_steps
+    taken = compiled and compiled.step(run, getattr(model, model._ROUND[0]), model._cadence.steps)
+    if taken is None:
+        actions, env_actions = model.explorer.explore(collector.observations)
+        step = collector.step(env_actions, run.writer, model.num_timesteps + n_envs)
+    else:
+        actions, env_actions, step = taken
     _record(model, step, actions, run)
     go_on = True
     if run.callback is not None:

@@ -8,6 +8,9 @@ import numpy as np
 from baselines_tf2._overrides import replaced
 from baselines_tf2.core.exploration import BoxExplorer
 from baselines_tf2.ddpg.param_noise import ParameterNoise
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.engine.inference import Inference
 
 
 class DDPGExplorer(BoxExplorer):
@@ -32,6 +35,22 @@ class DDPGExplorer(BoxExplorer):
             actions, _ = self.model._policy(observations, apply_noise=not deterministic, compute_q=False)
             return np.float32(actions).reshape(len(observations), -1)
         return super().predicted_actions(observations, deterministic)
+
+    def obstacle(self) -> Optional[str]:
+        model = self.model
+        if replaced(model, "_policy", "_reset"):
+            return f"the code of {type(model).__name__}"
+        options = [name for name in ("param_noise", "normalize_observations", "render") if getattr(model, name)]
+        return options[0] if options else super().obstacle()
+
+    def _follows_network(self) -> bool:
+        return not replaced(self.policy, "step") and isinstance(self.policy.act, Inference)
+
+    def draw(self, timestep: int) -> Arrays:
+        return {**super().draw(timestep), "filter": self.policy.current_filter()}
+
+    def _actor_in_graph(self, weights: Tensors, observations: tf.Tensor, drawn: Tensors) -> tf.Tensor:
+        return self.policy.network.actor(weights, self.policy.filtered(observations, drawn["filter"]))
 
     def start_episodes(self, members: Sequence[int]) -> None:
         super().start_episodes([member for member in members if member])

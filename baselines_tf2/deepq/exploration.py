@@ -6,8 +6,10 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2._overrides import assigned
+from baselines_tf2._overrides import assigned, replaced
 from baselines_tf2.deepq.param_noise import ParameterNoise
+from baselines_tf2.engine.backend import tf
+from baselines_tf2.engine.compiled import Arrays, Tensors
 from baselines_tf2.engine.weights import Weights
 from baselines_tf2.networks.actions import action_converter
 
@@ -15,7 +17,7 @@ _EPSILON = "deepq/eps:0"
 
 
 class EpsilonGreedy:
-    """DQN's explorer. It follows the model's ``exploration`` schedule."""
+    """DQN's ``GraphExplorer``. It follows the model's ``exploration`` schedule."""
 
     def __init__(self, model: Any) -> None:
         self._model, self._policy = model, model.policy_object
@@ -51,8 +53,7 @@ class EpsilonGreedy:
                 actions[random] = (generator.random_sample(masks.shape) + masks).argmax(axis=1)
             elif len(random):
                 actions[random] = generator.randint(self._policy.n_actions, size=len(random))
-        if epsilon != self.epsilon:
-            self._note(epsilon)
+        self._note(epsilon)
         return actions
 
     def _random_rows(self, count: int, epsilon: float) -> Any:
@@ -63,8 +64,29 @@ class EpsilonGreedy:
         return (generator.random_sample(count) < epsilon).nonzero()[0]
 
     def _note(self, epsilon: float) -> None:
+        if epsilon != self.epsilon:
+            self.weights.assign({_EPSILON: np.float32(epsilon)})
         self.epsilon = epsilon
-        self.weights.assign({_EPSILON: np.float32(epsilon)})
+
+    def obstacle(self) -> Optional[str]:
+        if replaced(self, "explore", "choose"):
+            return f"the explorer {type(self).__name__}"
+        if assigned(self._model, "act"):
+            return "the assigned act"
+        return "param_noise" if self._model.param_noise else None
+
+    def draw(self, timestep: int) -> Arrays:
+        """Each env's random action, or -1."""
+        epsilon, actions = self._model.exploration.value(timestep), np.full(self._model.n_envs, -1, np.int64)
+        random = self._random_rows(len(actions), epsilon)
+        actions[random] = self._model.np_random.randint(self._policy.n_actions, size=len(random))
+        self._note(epsilon)
+        return {"random": actions}
+
+    def explore_in_graph(self, weights: Tensors, observations: tf.Tensor, drawn: Tensors) -> tuple[tf.Tensor, ...]:
+        best = tf.argmax(self._policy.network.scores(weights, observations), axis=1)
+        actions = tf.where(drawn["random"] < 0, best, drawn["random"])
+        return actions, actions
 
     def predict(self, observations: np.ndarray, deterministic: bool) -> np.ndarray:
         """The action with the highest Q-value, or else a sample of their softmax."""

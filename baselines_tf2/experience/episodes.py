@@ -100,6 +100,8 @@ class EpisodeTracker:
             else:
                 episode = counted
             if episode is not None:
+                if (success := infos[index].get("is_success")) is not None:
+                    episode.setdefault("is_success", float(np.mean(success)))
                 self.add([episode])
                 if writer is not None:
                     writer.add_scalars({"episode_reward": episode["r"]}, timestep)

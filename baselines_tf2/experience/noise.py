@@ -3,7 +3,7 @@
 import abc
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, Optional
 
 import numpy as np
@@ -68,8 +68,8 @@ class _GaussianNoise(ActionNoise):
     def draw(self, generator: Any) -> np.ndarray:
         """The next noise."""
 
-    def _shock(self, generator: Any) -> np.ndarray:
-        return self._sigma * generator.standard_normal(np.broadcast(self._mu, self._sigma).shape)
+    def _shock(self, generator: Any, *rows: int) -> np.ndarray:
+        return self._sigma * generator.standard_normal((*rows, *np.broadcast(self._mu, self._sigma).shape))
 
 
 class NormalActionNoise(_GaussianNoise):
@@ -103,6 +103,20 @@ class OrnsteinUhlenbeckActionNoise(_GaussianNoise):
         return self.noise_prev
 
 
+def is_white(noise: Any) -> bool:
+    """Whether a noise knows no past, so that it can be drawn for many envs and steps at once."""
+    return type(noise) is NormalActionNoise and not replaced(noise, "__call__", "draw", "reset")
+
+
+def _fitted(drawn: np.ndarray, size: int) -> np.ndarray:
+    if drawn.shape[-1] not in (1, size):
+        raise ValueError(
+            f"action_noise gives {drawn.shape[-1]} values, but an action has {size}. "
+            f"Create it with mean=np.zeros({size}) and a sigma of that size."
+        )
+    return drawn
+
+
 class NoisePerEnv:
     """A noise process for each row of a batch: the model's own object, or a shallow copy of it for each episode.
 
@@ -115,35 +129,37 @@ class NoisePerEnv:
         self._original: Optional[Any] = None
         self._copies: dict[int, Any] = {}
 
-    def reset(self, rows: Iterable[int], noise: Optional[Any] = None) -> None:
+    def reset(self, rows: Sequence[int], noise: Optional[Any] = None) -> None:
         """Have these rows start an episode.
 
         :param noise: the model's object. By default the one that was last drawn from.
         """
         noise = self._original if noise is None else noise
-        for row in rows:
+        for row in rows if self._copies else ():
             self._copies.pop(row, None)
-            if row == 0 and self._uses_original and noise is not None:
-                noise.reset()
+        if self._uses_original and noise is not None and 0 in rows:
+            noise.reset()
 
     def add_to(self, actions: np.ndarray, noise: Optional[Any], generator: np.random.RandomState) -> np.ndarray:
         """The actions with noise, clipped to -1 and 1."""
         if noise is None:
             return actions
+        noisy = actions.copy()
+        noisy += self.draw(actions.shape, noise, generator)
+        return np.minimum(np.maximum(noisy, -1), 1)
+
+    def draw(self, shape: tuple[int, ...], noise: Any, generator: np.random.RandomState) -> np.ndarray:
+        """The noise for ``[envs, size]`` actions."""
         if noise is not self._original:
             self._original, self._copies = noise, {}
-        ours = isinstance(noise, _GaussianNoise) and not replaced(noise, "__call__")
-        noisy = actions.copy()
-        for row, action in enumerate(noisy):
-            process = self._process(row, noise)
-            drawn = np.ravel(process.draw(generator) if ours else process())
-            if drawn.size not in (1, action.size):
-                raise ValueError(
-                    f"action_noise gives {drawn.size} values, but an action has {action.size}. "
-                    f"Create it with mean=np.zeros({action.size}) and a sigma of that size."
-                )
-            action += drawn
-        return noisy.clip(-1, 1)
+        if shape[0] > 1 and is_white(noise):
+            drawn = noise._mu + noise._shock(generator, shape[0])
+            return _fitted(drawn.reshape(shape[0], -1), shape[1])
+        ours, rows = isinstance(noise, _GaussianNoise) and not replaced(noise, "__call__"), np.empty(shape)
+        for index, row in enumerate(rows):
+            process = self._process(index, noise)
+            row[:] = _fitted(np.ravel(process.draw(generator) if ours else process()), shape[1])
+        return rows
 
     def _process(self, row: int, noise: Any) -> Any:
         walks = type(noise) is OrnsteinUhlenbeckActionNoise

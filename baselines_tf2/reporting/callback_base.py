@@ -1,5 +1,6 @@
 """The callback protocol, and the callbacks that only hold others."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Optional
 
@@ -91,6 +92,14 @@ class BaseCallback:
         answer = self._on_step()
         return answer is None or bool(answer)
 
+    def steps_until_due(self) -> float:
+        """How many steps from now ``_on_step`` next has work to do: 1 for the very next one, infinity for never.
+
+        Define it in the class that defines ``_on_step``, and rollouts on a batched env stay compiled. They pause for
+        ``_on_step`` at that step, and need not call it earlier.
+        """
+        return math.inf
+
     def on_rollout_end(self) -> None:
         """Called after each stretch of steps, before the update."""
         self.num_timesteps = self.model.num_timesteps
@@ -127,6 +136,9 @@ class ConvertCallback(BaseCallback):
     def __init__(self, callback: Optional[Callable[[dict, dict], Any]], verbose: int = 0) -> None:
         super().__init__(verbose)
         self.callback = callback
+
+    def steps_until_due(self) -> float:
+        return math.inf if self.callback is None else 1
 
     def _on_step(self) -> Optional[bool]:
         return self.callback is None or self.callback(self.locals, self.globals)
@@ -170,6 +182,10 @@ class CallbackList(BaseCallback):
     def _on_rollout_start(self) -> None:
         for child in self.callbacks:
             child.on_rollout_start()
+
+    def steps_until_due(self) -> float:
+        """The list has no work of its own, and its children are asked for theirs."""
+        return math.inf
 
     def _on_step(self) -> bool:
         go_on = True

@@ -1,5 +1,6 @@
 """Hooks into ``learn``: the base classes, and ready-made ones for saving, evaluating and stopping."""
 
+import math
 import os
 import sys
 import warnings
@@ -71,6 +72,10 @@ class EveryNTimesteps(EventCallback):
     def _on_training_start(self) -> None:
         self.last_time_trigger = min(self.last_time_trigger, self.num_timesteps)  # the counter may have restarted
 
+    def steps_until_due(self) -> float:
+        stride = getattr(self.model, "timesteps_per_step", self.model.n_envs)
+        return np.ceil((self.last_time_trigger + self.n_steps - self.model.num_timesteps) / stride)
+
     def _on_step(self) -> bool:
         if self.num_timesteps < self.last_time_trigger + self.n_steps:
             return True
@@ -96,8 +101,14 @@ class CheckpointCallback(BaseCallback):
     def _init_callback(self) -> None:
         _make_folder(self.save_path)
 
+    def __period(self) -> int:
+        return max(int(min(abs(self.save_freq), sys.maxsize)), 1)
+
+    def steps_until_due(self) -> float:
+        return self.__period() - self.n_calls % self.__period()
+
     def _on_step(self) -> bool:
-        if self.n_calls % max(int(min(abs(self.save_freq), sys.maxsize)), 1):
+        if self.n_calls % self.__period():
             return True
         stem = _own_path(self, self.save_path, str(self.name_prefix))
         if stem is not None:
@@ -168,6 +179,9 @@ class EvalCallback(EventCallback):
         normalizer = self.model.get_vec_normalize_env()
         if normalizer is not None and normalizer.norm_obs and unwrap_vec_normalize(self.eval_env) is None:
             warnings.warn(RAW_OBSERVATIONS, stacklevel=2)  # before any time is spent on training
+
+    def steps_until_due(self) -> float:
+        return math.inf if self.eval_freq <= 0 else self.eval_freq - self.n_calls % self.eval_freq
 
     def _on_step(self) -> bool:
         if self.eval_freq <= 0 or self.n_calls % self.eval_freq:

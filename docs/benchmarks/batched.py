@@ -48,6 +48,45 @@ def measure_collection(kind: str, n_envs: int, n_steps: int, repeats: int = 10) 
     return {"first": seconds[0], "later": min(seconds[1:]), "megabytes": _peak_megabytes() - before}
 
 
+def measure_replay(n_envs: int, train_freq: int, repeats: int = 5) -> dict[str, float]:
+    """Time DQN's collection on CartPole-v1 in each way, with the storing but without updates.
+
+    :return: the steps per second in the best of some ``learn`` calls of 64 steps, which the ways take in turns.
+    """
+    import gymnasium
+
+    from baselines_tf2 import DQN
+    from baselines_tf2.batched import make_batched_env
+    from baselines_tf2.common.callbacks import EveryNTimesteps
+    from baselines_tf2.common.vec_env import DummyVecEnv, VecCheckNan
+
+    class OneByOne(DQN):
+        def replay_buffer_add(self, *transition: Any) -> None:
+            super().replay_buffer_add(*transition)
+
+    def batched() -> Any:
+        return make_batched_env(cartpole_race.ENV_ID, n_envs)
+
+    ways = {
+        "DummyVecEnv": (DQN, DummyVecEnv([lambda: gymnasium.make(cartpole_race.ENV_ID)] * n_envs), None),
+        "batched, stored one by one": (OneByOne, batched(), None),
+        "batched, ordinary loop": (DQN, VecCheckNan(batched()), None),
+        "batched, compiled": (DQN, batched(), None),
+        "the same, with a callback due every 50 steps": (DQN, batched(), EveryNTimesteps(50 * n_envs, None)),
+    }
+    settings = {"train_freq": train_freq, "gradient_steps": 0, "buffer_size": 10**6, "seed": 0}
+    models = {name: algorithm("MlpPolicy", env, **settings) for name, (algorithm, env, _) in ways.items()}
+    rates = dict.fromkeys(ways, 0.0)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Rollouts are collected step by step")
+        for _ in range(1 + repeats):
+            for name, model in models.items():
+                start = time.perf_counter()
+                model.learn(64 * n_envs, ways[name][2], reset_num_timesteps=False)
+                rates[name] = max(rates[name], 64 * n_envs / (time.perf_counter() - start))
+    return rates
+
+
 def _peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -59,6 +98,13 @@ def _print_collection(n_envs: int, n_steps: int) -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             first, later, megabytes = process.submit(measure_collection, kind, count, n_steps).result().values()
         _print_row(_KINDS[kind], count, first, later, round(count * n_steps / later), round(megabytes))
+
+
+def _print_replay(sizes: list[int], train_freq: int) -> None:
+    columns = [measure_replay(n_envs, train_freq) for n_envs in sizes]
+    _print_row("Env", *(f"Steps/s, {n_envs} members" for n_envs in sizes))
+    for name in columns[0]:
+        _print_row(name, *(round(rates[name]) for rates in columns))
 
 
 def _print_races(seeds: list[int], old_python: Optional[str]) -> None:
@@ -93,12 +139,17 @@ def main() -> None:
     )
     collection.add_argument("--n-envs", type=int, default=2048)
     collection.add_argument("--n-steps", type=int, default=64)
+    replay = benchmarks.add_parser("replay", help="off-policy collection into the replay buffer")
+    replay.add_argument("--n-envs", type=int, nargs="+", default=[16, 1024])
+    replay.add_argument("--train-freq", type=int, default=16)
     race = benchmarks.add_parser("race", help="PPO2's time to a score of 475")
     race.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     race.add_argument("--old-python", help="a Python that has Stable Baselines 2.10, to compare with")
     options = parser.parse_args()
     if options.benchmark == "collection":
         _print_collection(options.n_envs, options.n_steps)
+    elif options.benchmark == "replay":
+        _print_replay(options.n_envs, options.train_freq)
     else:
         _print_races(options.seeds, options.old_python)
 

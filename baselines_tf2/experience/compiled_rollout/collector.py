@@ -1,7 +1,6 @@
 """Hands a Runner's state to the compiled loop, and leaves everything as the ordinary loop would have."""
 
 import functools
-import warnings
 from collections.abc import Hashable, Sequence
 from typing import Any, Optional
 
@@ -9,9 +8,15 @@ import numpy as np
 
 from baselines_tf2.engine.nested import NestedFunction, to_numpy
 from baselines_tf2.envs.vec_env.infos import Ends, LazyInfos
-from baselines_tf2.experience.compiled_rollout.loop import Carried, RolloutLoop
-from baselines_tf2.experience.compiled_rollout.normalization import read_normalization, write_normalization
-from baselines_tf2.experience.compiled_rollout.obstacles import obstacle, stepped_callbacks
+from baselines_tf2.experience.compiled_rollout.loop import Carried, RolloutLoop, padded
+from baselines_tf2.experience.compiled_rollout.normalization import read_normalization, switches, write_normalization
+from baselines_tf2.experience.compiled_rollout.obstacles import (
+    Notices,
+    has_graph,
+    obstacle,
+    stepped_callbacks,
+    steps_until_due,
+)
 from baselines_tf2.experience.compiled_rollout.protocol import GraphStep
 from baselines_tf2.experience.rollout import Rollout
 from baselines_tf2.experience.stepper import require_finite
@@ -22,60 +27,64 @@ from baselines_tf2.reporting.callback_base import BaseCallback
 
 
 class CompiledCollector:
-    """Collects a Runner's rollouts, each in one call into TensorFlow, whenever its env allows that."""
+    """Collects a Runner's rollouts, each in one call into TensorFlow unless a callback is due within it."""
 
     def __init__(self, runner: Any) -> None:
         self._runner, self._env, self._wrapper = runner, runner.env.unwrapped, runner.stepper.normalizer
-        self._told: set[str] = set()
+        self._notices = Notices()
         self._key: Optional[Hashable] = None
         self._loop: Any = None
 
     def applies(self, callback: Optional[BaseCallback]) -> bool:
         """Whether the next rollout can be compiled. If the env would allow it but something else does not, say so."""
-        if not hasattr(type(self._env), "graph_step") or not self._env.auto_reset:
-            return False
-        who = obstacle(self._runner.env, self._runner.model.act_model, callback)
-        if who is not None and who not in self._told:
-            self._told.add(who)
-            warnings.warn(
-                f"Rollouts are collected step by step, not in one compiled call, because {who} needs each step. The "
-                "results are the same, only slower. A VecNormalize and callbacks without _on_step keep them compiled.",
-                stacklevel=5,
-            )
-        return who is None
+        env, policy = self._runner.env, self._runner.model.act_model
+        return has_graph(env) and self._notices.allow(obstacle(env, policy, callback))
 
-    def collect(self, run: TrainingRun, noise: np.ndarray, assess: bool) -> Rollout:
-        """Take a step for each row of the noise.
+    def collect(self, run: TrainingRun, noise: np.ndarray, assess: bool) -> Optional[Rollout]:
+        """Take a step for each row of the noise. Return None if the callback or Ctrl-C stops the training.
 
         :param assess: whether the rollout gets values and log-probabilities.
         """
-        runner, model, n_steps = self._runner, self._runner.model, len(noise)
-        state, seeds = self._env.hand_over(n_steps)
-        weights = model.act_model.network.weights.tensor
-        taken, carried, *results = self._compiled(n_steps, assess)(weights, self._carried(state), noise, seeds)
+        rollout, done = None, 0
+        while True:
+            count = steps_until_due(run.callback, len(noise) - done)
+            part, last = self._take(run, padded(noise[done:], len(noise)), count, assess)
+            rollout, done = _continued(rollout or part, part, done, count), done + count
+            if run.callback is not None and not self._inform(run, rollout, noise[:done], count, last):
+                return None
+            if done == len(noise):
+                return rollout
+            if run.interrupts.pending:
+                return None
+
+    def _take(self, run: TrainingRun, noise: np.ndarray, count: int, assess: bool) -> tuple[Rollout, GraphStep]:
+        """A rollout of which only the first ``count`` steps are taken, and the last of those before normalization."""
+        runner, model, room = self._runner, self._runner.model, len(noise)
+        state, seeds = self._env.hand_over(count)
+        weights, loop = model.act_model.network.weights.tensor, self._compiled(room, assess)
+        taken, carried, records = loop(weights, self._carried(state), noise, padded(seeds, room), np.int32(count))
         state = carried.pop("env")
-        taken, carried, last, records = to_numpy((taken, carried, *results))
+        taken, carried, records = to_numpy((taken, carried, records))
+        last = carried["last"]
         self._env.take_back(state, last.observations)
         timesteps = model.num_timesteps + model.timesteps_per_step * np.arange(1, taken + 1)
         model.num_timesteps = int(timesteps[-1])
         require_finite("observation", last.observations)
         require_finite("reward", last.rewards)
-        returns, lengths = records.pop("returns"), records.pop("lengths")
+        returns, lengths = records.pop("returns")[:count], records.pop("lengths")[:count]
         rollout = Rollout(**records, state=runner.states)
+        rollout.observations[count], rollout.starts[count] = rollout.observations[-1], rollout.starts[-1]
         self._carry_on(carried, last)
-        ended = rollout.starts[1:] > 0
+        ended = rollout.starts[1 : count + 1] > 0
         runner.stepper.episodes.add_counted(returns[ended], lengths[ended])
         if run.writer is not None:
             for step in np.flatnonzero(ended.any(axis=1)):
                 run.writer.add_scalars({"episode_reward": returns[step, ended[step]].mean()}, int(timesteps[step]))
-        if run.callback is not None:
-            self._inform(run, rollout, noise, last)
-        return rollout
+        return rollout, last
 
     def _compiled(self, n_steps: int, assess: bool) -> NestedFunction:
         model, wrapper = self._runner.model, self._wrapper
-        switches = None if wrapper is None else (wrapper.training, wrapper.norm_obs, wrapper.norm_reward)
-        key = model.act_model, self._env.revision, n_steps, assess, model.bootstrap_truncated, switches
+        key = model.act_model, self._env.revision, n_steps, assess, model.bootstrap_truncated, switches(wrapper)
         if key != self._key:
             loop = RolloutLoop(self._env, wrapper, model.act_model, assess, model.bootstrap_truncated)
             jit_compile = self._env.jit_compile and model.act_model.actor.act.suits_xla
@@ -106,17 +115,29 @@ class CompiledCollector:
             runner.obs = self._wrapper.normalize_obs(last.observations)
             require_finite("observation", runner.obs)
 
-    def _inform(self, run: TrainingRun, rollout: Rollout, noise: np.ndarray, last: GraphStep) -> None:
-        """Count the steps that the callbacks were spared, and show them the rollout as of its last step."""
-        model = self._runner.model
+    def _inform(self, run: TrainingRun, rollout: Rollout, noise: np.ndarray, count: int, last: GraphStep) -> bool:
+        """Count the steps that the callbacks were spared, and have them see the last. Return whether to go on.
+
+        :param noise: of the rollout's steps so far, of which ``count`` are new.
+        """
+        model, latest = self._runner.model, len(noise) - 1
         for callback in stepped_callbacks(run.callback):
-            callback.n_calls += len(noise)
-            callback.num_timesteps = model.num_timesteps
+            callback.n_calls += count - 1
         view = self._runner.show(run.locals, rollout, _ReplayedStates(model.act_model.actor, rollout, noise))
-        view.actions, view.rewards = rollout.actions[-1], rollout.rewards[-1]
+        view.actions, view.rewards = rollout.actions[latest], rollout.rewards[latest]
         view.clipped_actions = action_converter(self._env.action_space)(view.actions)
         view.infos = LazyInfos(len(last.dones), ends=Ends(last.dones, last.truncated, last.final_observations))
         run.callback.update_locals(run.locals)
+        return run.callback.on_step()
+
+
+def _continued(rollout: Rollout, part: Rollout, done: int, count: int) -> Rollout:
+    """The rollout, with the first ``count`` steps of another after the ``done`` that it has."""
+    for name, rows in part.inputs().items() if done else ():
+        if name != "state":
+            size = count + len(rows) - len(part.rewards)  # some have a row for what follows the last step
+            getattr(rollout, name)[done : done + size] = rows[:size]
+    return rollout
 
 
 class _ReplayedStates(Sequence):

@@ -1,6 +1,6 @@
 """The step of a VecNormalize, in a graph. As in the wrapper, statistics are float64."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 
@@ -29,6 +29,11 @@ def read_normalization(wrapper: VecNormalize) -> Normalization:
     """The wrapper's current numbers."""
     statistics = [tuple(map(_as_float64, (x.mean, x.var, x.count))) for x in (wrapper.obs_rms, wrapper.ret_rms)]
     return Normalization(*statistics, *(_as_float64(getattr(wrapper, name)) for name in Normalization._fields[2:]))
+
+
+def switches(wrapper: Optional[VecNormalize]) -> Optional[tuple[bool, ...]]:
+    """The wrapper's settings that shape the graph."""
+    return None if wrapper is None else (wrapper.training, wrapper.norm_obs, wrapper.norm_reward)
 
 
 def _as_float64(value: Any) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What rules a compiled rollout out: any Python code that must see each step."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, Optional
 
@@ -14,8 +15,38 @@ _NORMALIZER_METHODS = (*_ENV_METHODS, "normalize_obs", "normalize_reward", "_upd
 _CALLBACK_METHODS = ("on_step", "_on_step", "update_locals")
 
 
+class Notices:
+    """Tells once of each obstacle."""
+
+    def __init__(self) -> None:
+        self._told: set[str] = set()
+
+    def allow(self, who: Optional[str]) -> bool:
+        """Whether there is no obstacle."""
+        if who is not None and who not in self._told:
+            self._told.add(who)
+            warnings.warn(
+                f"Rollouts are collected step by step, not in one compiled call, because {who} needs each step. The "
+                "results are the same, only slower. A VecNormalize, and callbacks that have steps_until_due or no "
+                "_on_step, keep them compiled.",
+                stacklevel=6,
+            )
+        return who is None
+
+
+def has_graph(env: VecEnv) -> bool:
+    """Whether the env under all wrappers can be stepped in a graph."""
+    return hasattr(type(env.unwrapped), "graph_step") and env.unwrapped.auto_reset
+
+
 def obstacle(env: VecEnv, policy: Any, callback: Optional[BaseCallback]) -> Optional[str]:
-    """Who needs each step of an env that has a ``graph_step``, as the subject of a sentence. None if nobody does."""
+    """Who needs each step of a Runner's env that has a graph, as the subject of a sentence. None if nobody does."""
+    own_code = None if policy.actor.follows_network else f"the code of the policy {type(policy).__name__}"
+    return env_obstacle(env, policy) or own_code or callback_obstacle(callback)
+
+
+def env_obstacle(env: VecEnv, policy: Any) -> Optional[str]:
+    """Who needs each step between the env and the policy."""
     *wrappers, base = vec_layers(env)
     for depth, wrapper in enumerate(wrappers):
         if depth or not _is_stock_normalizer(wrapper):
@@ -23,17 +54,33 @@ def obstacle(env: VecEnv, policy: Any, callback: Optional[BaseCallback]) -> Opti
     stepping_class = next(cls for cls in type(base).__mro__ if "graph_step" in vars(cls))
     if _overrides(base, stepping_class, _ENV_METHODS):
         return f"the env {type(base).__name__}"
-    if policy.packing is not None:
-        return "packing a Dict or Tuple observation, or an action mask,"
-    if not policy.actor.follows_network:
-        return f"the code of the policy {type(policy).__name__}"
+    return None if policy.packing is None else "packing a Dict or Tuple observation, or an action mask,"
+
+
+def callback_obstacle(callback: Optional[BaseCallback]) -> Optional[str]:
+    """The first callback that needs each step."""
     for each in stepped_callbacks(callback):
         if isinstance(each, ConvertCallback) and each.callback is not None:
             return f"the callback {getattr(each.callback, '__name__', type(each.callback).__name__)}"
-        usual = next(cls for cls in (ConvertCallback, CallbackList, BaseCallback) if isinstance(each, cls))
-        if _overrides(each, usual, _CALLBACK_METHODS):
+        if not _declares_its_steps(each):
             return f"the callback {type(each).__name__}"
     return None
+
+
+def steps_until_due(callback: Optional[BaseCallback], most: float) -> int:
+    """How many steps to take at once, 1 or more, so that no callback is due before the last of them."""
+    counts = [x.steps_until_due() if _declares_its_steps(x) else 1 for x in stepped_callbacks(callback)]
+    return int(max(min([most, *counts]), 1))
+
+
+def _declares_its_steps(callback: Any) -> bool:
+    """A ``steps_until_due`` does not speak for a subclass that has changed what a step does."""
+    for owner in (callback, *type(callback).__mro__):
+        if "steps_until_due" in vars(owner):
+            return True
+        if not vars(owner).keys().isdisjoint(_CALLBACK_METHODS):
+            break
+    return False
 
 
 def _is_stock_normalizer(wrapper: Any) -> bool:

@@ -12,7 +12,7 @@ import baselines_tf2
 from baselines_tf2 import PPO2
 from baselines_tf2.batched import TensorVecEnv, make_batched_env
 from baselines_tf2.common import make_vec_env
-from baselines_tf2.common.callbacks import BaseCallback, CheckpointCallback, as_callback
+from baselines_tf2.common.callbacks import BaseCallback, CheckpointCallback, EvalCallback, EveryNTimesteps, as_callback
 from baselines_tf2.common.policies import MlpPolicy
 from baselines_tf2.common.vec_env import VecCheckNan, VecFrameStack, VecNormalize, position
 from baselines_tf2.engine.backend import tf
@@ -106,6 +106,52 @@ def test_compiled_and_ordinary_rollouts_are_interchangeable(case):
         assert_same(everything(ours, callback), everything(theirs, EachStep()))
 
 
+class Noting(BaseCallback):
+    """Notes what it is shown at every fifth step, and stops at the 35th."""
+
+    def __init__(self):
+        super().__init__()
+        self.notes = {}
+
+    def steps_until_due(self):
+        return 5 - self.n_calls % 5
+
+    def _on_step(self):
+        if self.n_calls % 5 == 0:
+            shown = ("obs", "rewards", "actions", "dones", "values", "mb_rewards", "mb_dones")
+            self.notes |= {f"{name} at {self.num_timesteps}": np.copy(self.locals[name]) for name in shown}
+        return self.n_calls < 35
+
+
+@pytest.mark.parametrize("case", ["frozen statistics", "recurrent and normalized"])
+def test_rollouts_pause_for_callbacks_that_are_due_and_come_out_the_same(case, monkeypatch):
+    def outcome(*others):
+        model, noting = CASES[case](), Noting()
+        callback = as_callback([noting, *others])
+        first, second, third = (collect(model, callback) for _ in range(3))
+        assert third is None and model.num_timesteps == 35 * 6 and len(noting.notes) == 7 * 7
+        return first.inputs(), second.inputs(), noting.notes, {"episodes": [x["r"] for x in model.ep_info_buf]}
+
+    ordinary = outcome(EachStep())
+    monkeypatch.setattr(TensorVecEnv, "_advance", None)
+
+    for ours, theirs in zip(outcome(), ordinary, strict=True):
+        assert_same(ours, theirs)
+
+
+def test_the_built_in_callbacks_fire_at_their_steps_in_compiled_rollouts(monkeypatch, tmp_path):
+    model, fired = model_on(make_batched_env(PlainDrift, 6)), []
+    evaluation = EvalCallback(make_batched_env(PlainDrift, 1), n_eval_episodes=1, eval_freq=10, verbose=0)
+    every = EveryNTimesteps(50, lambda *_: fired.append(model.num_timesteps))
+    callback = as_callback([evaluation, CheckpointCallback(7, "saved"), every])
+    monkeypatch.setattr(model.env, "_advance", None)
+
+    collect(model, callback), collect(model, callback)
+
+    assert (evaluation.evaluations_timesteps, fired) == ([60, 120], [54, 108])
+    assert {path.name for path in (tmp_path / "saved").iterdir()} == {f"rl_model_{n}_steps.zip" for n in (42, 84, 126)}
+
+
 def test_changed_settings_apply_from_the_next_rollout():
     ours, theirs = model_on(drifting()), model_on(drifting())
     changes = [
@@ -186,20 +232,26 @@ def test_who_needs_each_step():
             actions, *rest = super().step(*args, **kwargs)
             return -actions, *rest
 
+    class Busy(CheckpointCallback):
+        def _on_step(self):
+            return super()._on_step()
+
     def watch(locals_, globals_):
         return True
 
     env, patched = make_batched_env(PlainDrift, 2), BaseCallback()
     policy, patched._on_step = model_on(env).act_model, lambda: True
 
-    assert obstacle(VecNormalize(env), policy, as_callback([None, [BaseCallback()]])) is None
+    assert (
+        obstacle(VecNormalize(env), policy, as_callback([None, [BaseCallback(), CheckpointCallback(1, ".")]])) is None
+    )
     assert obstacle(VecNormalize(VecCheckNan(env)), policy, None) == "the wrapper VecCheckNan"
     assert obstacle(VecNormalize(VecNormalize(env)), policy, None) == "the wrapper VecNormalize"
     assert obstacle(type("Own", (VecNormalize,), {})(env), policy, None) == "the wrapper Own"
     assert obstacle(Counting(PlainDrift(), 2), policy, None) == "the env Counting"
     assert obstacle(env, model_on(env, Stepping).act_model, None) == "the code of the policy Stepping"
     callbacks = {"watch": watch, "Overriding": Overriding(), "BaseCallback": patched}
-    for name, callback in {**callbacks, "CheckpointCallback": [None, CheckpointCallback(1, ".")]}.items():
+    for name, callback in {**callbacks, "Busy": [None, Busy(1, ".")]}.items():
         assert obstacle(env, policy, as_callback(callback)) == f"the callback {name}"
 
 
