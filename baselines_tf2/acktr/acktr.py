@@ -151,6 +151,7 @@ class ACKTR(AdvantageActorCritic):
         if self._kfac is None:
             self._kfac, self._has_trained = self._make_kfac(inputs), True
         self._follow_rate(inputs["learning_rate"])
+        self._latest_rate = inputs.get("learning_rate")
         return self._compiled(self.compute_update, whole=False)(self.descent.seeded(inputs, self.np_random))
 
     def _follow_rate(self, rate: float) -> None:

@@ -3,14 +3,13 @@
 import functools
 import importlib
 import inspect
-import os
-import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Optional
 
 import gymnasium
 
 from baselines_tf2.bench import Monitor
+from baselines_tf2.cli.own_code import class_entries, import_modules, named_class
 from baselines_tf2.cli.settings import Settings, flag_setting, is_atari, parse, whole_setting
 from baselines_tf2.cli.zoo_wrappers import ZOO_WRAPPERS
 from baselines_tf2.envs.atari_wrappers import make_atari, wrap_deepmind
@@ -22,46 +21,13 @@ ENV_KEYS = ("env", "env_kwargs", "env_wrapper", "frame_stack", "imports")
 _ATARI_FRAMES = 4
 
 
-def import_modules(names: Iterable[str]) -> None:
-    """Import the user's modules, which may lie in the current folder."""
-    for name in names:
-        if os.getcwd() not in sys.path:
-            sys.path.append(os.getcwd())
-        try:
-            importlib.import_module(name)
-        except ModuleNotFoundError as error:
-            raise ImportError(
-                f"{name}, which --import or the settings name, cannot be imported: {error}. Install what is missing, "
-                "or start in the folder that holds it."
-            ) from error
-
-
 def named_modules(settings: Settings) -> list[str]:
     """The modules that making this env would import."""
     in_id = str(settings.get("env", "")).split(":")[:-1]
-    of_wrappers = [name.rpartition(".")[0] for name, _ in _wrapper_entries(settings) if name not in ZOO_WRAPPERS]
+    wrappers = class_entries(settings, "env_wrapper")
+    of_wrappers = [name.rpartition(".")[0] for name, _ in wrappers if name not in ZOO_WRAPPERS]
     imports = settings.get("imports", [])
     return list(dict.fromkeys(map(str, [*(imports if isinstance(imports, list) else [imports]), *in_id, *of_wrappers])))
-
-
-def _wrapper_entries(settings: Settings) -> list[tuple[str, Mapping[str, Any]]]:
-    """The class names under ``env_wrapper``, innermost first, each with its arguments."""
-    given = parse(settings.get("env_wrapper")) or []
-    entries = []
-    for entry in given if isinstance(given, list) else [given]:
-        entries += entry.items() if isinstance(entry, dict) else [(entry, {})]
-    for name, arguments in entries:
-        if "." not in str(name).strip(".") or not isinstance(name, str) or not isinstance(arguments or {}, dict):
-            raise ValueError(f"env_wrapper takes names such as my_module.MyWrapper, with any arguments, not {given}.")
-    return [(name, arguments or {}) for name, arguments in entries]
-
-
-def _wrapper_class(name: str) -> type:
-    module, _, short_name = name.rpartition(".")
-    found = ZOO_WRAPPERS.get(name) or getattr(importlib.import_module(module), short_name, None)
-    if not (isinstance(found, type) and issubclass(found, gymnasium.Wrapper)):
-        raise ValueError(f"The env_wrapper {name} is not a subclass of gymnasium.Wrapper. Check its name.")
-    return found
 
 
 def normalize_options(settings: Settings) -> Optional[dict[str, Any]]:
@@ -83,12 +49,15 @@ def _make_member(settings: Settings, monitor_file: Optional[str]) -> Any:
         if arguments:
             raise ValueError("Atari games are made with fixed arguments. Leave env_kwargs out.")
         training = monitor_file is not None
-        env = wrap_deepmind(Monitor(make_atari(env_id), monitor_file), episode_life=training, clip_rewards=training)
+        env = wrap_deepmind(
+            Monitor(make_atari(env_id), monitor_file or None), episode_life=training, clip_rewards=training
+        )
     else:
         env = make_env(env_id, **arguments)
-    for name, options in _wrapper_entries(settings):
-        env = _wrapper_class(name)(GymnasiumView(env), **options)
-    return env if is_atari(env_id) else Monitor(env, monitor_file)
+    for name, options in class_entries(settings, "env_wrapper"):
+        wrapper = ZOO_WRAPPERS.get(name) or named_class("env_wrapper", name, gymnasium.Wrapper)
+        env = wrapper(GymnasiumView(env), **options)
+    return env if is_atari(env_id) else Monitor(env, monitor_file or None)
 
 
 def _flat_goals(env: VecEnv) -> VecEnv:
@@ -101,8 +70,8 @@ def build_env(
     """Make ``n_envs`` members.
 
     :param normalization: the state of a VecNormalize. Without it, ``normalize`` may ask for a fresh one.
-    :param monitor_prefix: how the paths of a training's monitor files start. Without it the env is for scoring: Atari
-        episodes are whole games, and their rewards are not clipped.
+    :param monitor_prefix: how the paths of a training's monitor files start, or "" for none. Without it the env is for
+        scoring: Atari episodes are whole games, and their rewards are not clipped.
     """
     files = [monitor_prefix and f"{monitor_prefix}{index}" for index in range(whole_setting(settings, "n_envs"))]
     kind = SubprocVecEnv if flag_setting(settings, "subprocesses") else DummyVecEnv
@@ -120,3 +89,9 @@ def build_env(
         env = _flat_goals(env)
     n_frames = whole_setting(settings, "frame_stack", _ATARI_FRAMES if is_atari(str(settings["env"])) else 1)
     return VecFrameStack(env, n_frames) if n_frames > 1 else env
+
+
+def scoring_env(settings: Settings, normalization: Optional[Mapping[str, Any]]) -> VecEnv:
+    """One member, whose statistics are frozen and whose rewards are its own."""
+    frozen = {**normalization, "training": False, "norm_reward": False} if normalization else None
+    return build_env(settings | {"n_envs": 1}, frozen)

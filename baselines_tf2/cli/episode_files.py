@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from baselines_tf2.bench.results import get_monitor_files, load_results
+from baselines_tf2.engine import launcher
 
-_MONITOR_NAME = re.compile(r"from-(\d+)-env-\d+\.")
+_MONITOR_NAME = re.compile(r"from-(\d+)(-rank\d+)?-env-\d+\.")
 
 
 def monitor_prefix(folder: Path, steps_done: int) -> str:
     """How the paths of the monitor files start, for the stretch of training that begins at this step."""
-    return str(folder.absolute() / f"from-{steps_done}-env-")
+    return str(folder.absolute() / f"from-{steps_done}{launcher.suffix()}-env-")
 
 
 def read_episodes(path: Path) -> Any:

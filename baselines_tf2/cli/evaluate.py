@@ -16,7 +16,8 @@ from tqdm import tqdm
 
 from baselines_tf2.cli import UserError, arguments
 from baselines_tf2.cli.agents import open_agent, settings_for_env
-from baselines_tf2.cli.environments import build_env, import_modules, named_modules
+from baselines_tf2.cli.environments import named_modules, scoring_env
+from baselines_tf2.cli.own_code import import_modules
 from baselines_tf2.envs.spaces import check_spaces
 from baselines_tf2.envs.vec_env import VecEnv, VecVideoRecorder
 from baselines_tf2.reporting.evaluation import evaluate_policy
@@ -80,10 +81,9 @@ def main(options: argparse.Namespace) -> int:
         with arguments.user_errors(TypeError):
             import_modules(options.imports)
             agent = open_agent(options.model, options.env, options.statistics)
-            settings = settings_for_env(agent, arguments.env_settings(options), options) | {"n_envs": 1}
+            settings = settings_for_env(agent, arguments.env_settings(options), options)
             import_modules(named_modules(settings))
-            normalization = agent.normalization and agent.normalization | {"training": False, "norm_reward": False}
-            env = cleanup.enter_context(contextlib.closing(build_env(settings, normalization)))
+            env = cleanup.enter_context(contextlib.closing(scoring_env(settings, agent.normalization)))
             model = agent.load(options.trust_models, seed=options.seed, include_replay=False)
         check_spaces("observation", getattr(model, "model", model).observation_space, env.observation_space)
         check_spaces("action", model.action_space, env.action_space)
@@ -99,7 +99,7 @@ def main(options: argparse.Namespace) -> int:
         print(json.dumps({"env": settings["env"], "deterministic": deterministic, **scores}))
         return 0
     print(f"{settings['algorithm']} on {settings['env']}, {'deterministic' if deterministic else 'sampled'} actions")
-    if normalization is not None:
+    if agent.normalization is not None:
         print(f"Statistics: {agent.statistics or agent.file}")
     print(f"Mean reward: {mean:.2f} +/- {deviation:.2f} over {len(returns)} episodes")
     print(f"Mean length: {np.mean(lengths):.1f}")

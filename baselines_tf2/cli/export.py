@@ -4,7 +4,7 @@ import argparse
 
 from baselines_tf2.cli import UserError, arguments
 from baselines_tf2.cli.agents import open_agent
-from baselines_tf2.cli.environments import import_modules
+from baselines_tf2.cli.own_code import import_modules
 from baselines_tf2.storage.export import FORMATS, choose_format
 
 

@@ -14,7 +14,8 @@ from gymnasium import spaces
 import baselines_tf2
 from baselines_tf2.cli.agents import algorithm_class
 from baselines_tf2.cli.environments import ENV_KEYS
-from baselines_tf2.cli.settings import Settings, check_count, parse, whole_setting
+from baselines_tf2.cli.listeners import LISTENER_KEYS
+from baselines_tf2.cli.settings import Settings, check_count, parse
 from baselines_tf2.core.hyperparameters import Rule
 from baselines_tf2.core.settings import declared
 from baselines_tf2.experience import noise
@@ -22,7 +23,7 @@ from baselines_tf2.storage.legacy.keys import ZOO_POLICIES
 
 #: The settings that are not for the algorithm.
 RUN_KEYS = (*ENV_KEYS, "algorithm", "n_timesteps", "n_envs", "normalize", "subprocesses")
-RUN_KEYS += ("load", "statistics", "checkpoint_every")
+RUN_KEYS += ("load", "statistics", "checkpoint_every", *LISTENER_KEYS)
 #: The hyperparameters that a model file does not bring back.
 UNSAVED_KEYS = ("tensorboard_log", "expert_dataset")
 _ACTION_NOISE = {"normal": noise.NormalActionNoise, "ornstein-uhlenbeck": noise.OrnsteinUhlenbeckActionNoise}
@@ -51,10 +52,8 @@ def keyword_arguments(settings: Settings, env: Any) -> dict[str, Any]:
         if exploration.keys() - known:
             raise ValueError(f"{settings['algorithm']} has no use for the noise_type {kind}. Leave it out.")
         values |= exploration
-    if "minibatch_size" in values and "nminibatches" in known:
-        size, n_steps = whole_setting(values, "minibatch_size"), whole_setting(values, "n_steps", None)
-        del values["minibatch_size"]
-        values.setdefault("nminibatches", max(n_steps * env.num_envs // size, 1))
+    if "nminibatches" in values and "nminibatches" in known:
+        values.pop("minibatch_size", None)  # which may be a preset's
     for name in sorted(values.keys() - known):
         guesses = difflib.get_close_matches(name, [*known, *RUN_KEYS], n=1)
         hint = f"Did you mean {guesses[0]}?" if guesses else f"It takes: {', '.join(sorted(known))}."
@@ -71,7 +70,7 @@ def _counts(rule: Optional[Rule]) -> bool:
 
 
 def _off_policy_algorithms() -> list[type]:
-    return [getattr(baselines_tf2, name) for name in ("DQN", "SAC", "TD3", "DDPG")]
+    return [getattr(baselines_tf2, name) for name in ("DQN", "SAC", "TD3", "DDPG", "TQC")]
 
 
 def _value(name: str, given: Any) -> Any:

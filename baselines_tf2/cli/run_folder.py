@@ -7,20 +7,23 @@ import time
 from pathlib import Path
 from typing import Optional
 
-import yaml
-
-from baselines_tf2.cli.agents import CONFIG, MODEL
+from baselines_tf2.cli.agents import MODEL
 from baselines_tf2.cli.settings import Settings
 from baselines_tf2.cli.signals import StopSignals
+from baselines_tf2.engine import launcher
 from baselines_tf2.reporting.callback_base import BaseCallback
-from baselines_tf2.storage.paths import writing
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
+def task_name(settings: Settings) -> str:
+    """``ALGORITHM_ENV``, as the name of a folder."""
+    return re.sub(r"[^\w.-]", "-", f"{settings['algorithm'].lower()}_{settings['env']}")
+
+
 def new_folder(settings: Settings) -> Path:
     """Create ``runs/ALGORITHM_ENV_N`` with the first number that is free."""
-    stem = re.sub(r"[^\w.-]", "-", f"{settings['algorithm'].lower()}_{settings['env']}")
+    stem = task_name(settings)
     Path("runs").mkdir(exist_ok=True)
     numbers = itertools.count(1)
     while True:
@@ -30,12 +33,6 @@ def new_folder(settings: Settings) -> Path:
         except FileExistsError:
             continue
         return folder
-
-
-def write_settings(folder: Path, settings: Settings) -> None:
-    """Record all that a run was started with."""
-    with writing(folder / CONFIG) as file:
-        yaml.safe_dump(settings, file, encoding="utf-8", allow_unicode=True, sort_keys=False)
 
 
 class Checkpoints(BaseCallback):
@@ -51,9 +48,10 @@ class Checkpoints(BaseCallback):
         self._stop, self.stopped = stop, False
         self._saved_at_step, self._saved_at_time = 0, 0.0
 
-    def save(self) -> None:
-        """Write all that resuming needs."""
-        self.model.save(self.file, include_replay=True)
+    def save(self, include_replay: bool = True) -> None:
+        """Write all that resuming needs. Under ``mpirun`` the first process does, for all."""
+        if not launcher.rank():
+            self.model.save(self.file, include_replay=include_replay)
         self._note()
 
     def save_if_behind(self) -> bool:

@@ -12,12 +12,15 @@ import yaml
 
 from baselines_tf2.core.saving import tensorflow_names
 from baselines_tf2.envs.env_api import successor_of
+from baselines_tf2.storage.paths import writing
 from baselines_tf2.storage.records import Reference
 
 Settings = dict[str, Any]
 
 #: The settings whose value may be a mapping. Any other key with a mapping under it starts a section.
-_MAPPINGS = ("policy_kwargs", "normalize", "env_kwargs", "env_wrapper")
+_MAPPINGS = ("policy_kwargs", "normalize", "env_kwargs", "env_wrapper", "callback", "writers")
+#: The settings that are text, whatever they look like.
+_TEXTS = ("env", "load", "statistics", "imports", "tensorboard_log", "expert_dataset")
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 _ACTIVATION = re.compile(r"(tf|tensorflow|keras)(\.\w+)+")
@@ -107,6 +110,30 @@ def parse(value: Any) -> Any:
             f"Cannot read {text!r}. It may hold numbers, quoted text, lists, dict(...) and activations such as "
             "tf.nn.relu; check its brackets and names."
         ) from error
+
+
+def with_values(settings: Settings) -> Settings:
+    """The same settings for a file, with values in place of the texts that spell them, where YAML can hold those."""
+    return {key: value if key in _TEXTS else _as_value(value, key in _MAPPINGS) for key, value in settings.items()}
+
+
+def _as_value(given: Any, may_be_mapping: bool = True) -> Any:
+    if isinstance(given, dict):
+        return {key: _as_value(item) for key, item in given.items()}
+    if isinstance(given, list):
+        return [_as_value(item) for item in given]
+    if isinstance(given, str) and not _MAY_BE_THOUSANDS.fullmatch(given.strip()):
+        with contextlib.suppress(ValueError, yaml.YAMLError):  # An activation stays text, and so does a tuple.
+            value = parse(given)
+            if parse(yaml.safe_load(yaml.safe_dump(value))) == value and (may_be_mapping or type(value) is not dict):
+                return value
+    return given
+
+
+def write_settings(path: Path, settings: Settings) -> None:
+    """Write a file that :func:`read_settings` reads."""
+    with writing(path) as file:
+        yaml.safe_dump(with_values(settings), file, encoding="utf-8", allow_unicode=True, sort_keys=False)
 
 
 def _evaluate(node: ast.expr) -> Any:

@@ -36,7 +36,7 @@ class EvaluationFiles:
         """Replace the log by its earlier rows and these timesteps, returns and lengths."""
         file = Path(path.removesuffix(".npz") + ".npz").expanduser()
         if file not in self._earlier_rows:
-            rows = _read_log(file) if self._continues else None
+            rows = read_log(file) if self._continues else None
             if rows is None:
                 set_aside(file)
             self._earlier_rows[file] = rows = rows or [[] for _ in _COLUMNS]
@@ -79,8 +79,8 @@ def set_aside(file: Path) -> None:
     )
 
 
-def _read_log(file: Path) -> Optional[list[list[Any]]]:
-    """The columns, if the file is whole and has no others."""
+def read_log(file: Path) -> Optional[list[list[Any]]]:
+    """The timesteps, returns and lengths in an ``evaluations.npz``, if the file is whole and has nothing else."""
     with contextlib.suppress(*_DAMAGE), file.open("rb") as stream, np.load(stream) as log:
         timesteps, *tables = (log[name] for name in _COLUMNS)
         if len(log.files) == len(_COLUMNS):

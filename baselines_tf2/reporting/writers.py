@@ -76,7 +76,7 @@ class MLflowWriter(MetricsWriter):
         run_id: Optional[str] = None,
         tags: Optional[Mapping[str, str]] = None,
     ) -> None:
-        self._mlflow: Any = require("mlflow", "mlflow-skinny", "MLflowWriter")
+        self._mlflow: Any = require("mlflow", "mlflow-skinny sqlalchemy alembic", "MLflowWriter")
         self.experiment, self.run_name, self.run_id, self.tags = experiment, run_name, run_id, dict(tags or {})
         self._may_join = not (experiment or run_name or tracking_uri or run_id)
         self._joined = False
@@ -84,9 +84,8 @@ class MLflowWriter(MetricsWriter):
             self.client = self._mlflow.MlflowClient(tracking_uri)
         except self._mlflow.MlflowException as error:
             raise ValueError(
-                f"MLflow cannot use {tracking_uri or self._mlflow.get_tracking_uri()}: {error} Give a tracking server "
-                "as tracking_uri or $MLFLOW_TRACKING_URI. For a local database, install all of MLflow: pip install "
-                "mlflow"
+                f"MLflow cannot use {tracking_uri or self._mlflow.get_tracking_uri()}: {error} Give a server or "
+                "a database as tracking_uri or $MLFLOW_TRACKING_URI. A database needs: pip install sqlalchemy alembic"
             ) from error
 
     def start(self, run: RunInfo) -> None:
@@ -127,12 +126,16 @@ class WandbWriter(MetricsWriter):
 
     After ``wandb.init()``, a writer without arguments uses that run and leaves it open.
 
-    :param options: for ``wandb.init``, such as ``project``, ``name`` and ``mode="offline"``.
+    :param run_name: by default ``learn``'s ``tb_log_name``.
+    :param run_id: an earlier run to carry on.
+    :param options: for ``wandb.init``, such as ``project`` and ``mode="offline"``.
     """
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, run_name: Optional[str] = None, run_id: Optional[str] = None, **options: Any) -> None:
         self._wandb: Any = require("wandb", "wandb", "WandbWriter")
-        self.options = options
+        self.run_id = run_id
+        self.options = ({"name": run_name} if run_name else {}) | ({"id": run_id, "resume": "allow"} if run_id else {})
+        self.options |= options
         self.run: Any = None
         self._owns_run = self._failed = False
 
@@ -140,6 +143,7 @@ class WandbWriter(MetricsWriter):
         if self.run is None:
             self._owns_run = bool(self.options) or self._wandb.run is None
             self.run = self._new_run(run.name) if self._owns_run else self._wandb.run
+            self.run_id = self.run.id
             # W&B's own step may only grow, which num_timesteps does not when learn is called again.
             self.run.define_metric("*", step_metric=STEP)
         self.run.config.update(dict(run.hyperparameters), allow_val_change=True)

@@ -86,7 +86,7 @@ def test_the_zoos_shorthands():
     assert model.get_parameters()["model/pi/fc1/kernel:0"].shape == (256, 256)
     values, _ = arguments_for("DDPG", noise_type="adaptive-param", noise_std=0.3)
     assert values["param_noise"].desired_action_stddev == 0.3
-    assert arguments_for("PPO2", n_envs=2, n_steps=2048, minibatch_size=64)[0] == {"n_steps": 2048, "nminibatches": 64}
+    assert arguments_for("PPO2", nminibatches=2, minibatch_size=64)[0] == {"nminibatches": 2}
 
 
 def test_the_time_feature_is_normalized_and_then_stacked():

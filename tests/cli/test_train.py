@@ -94,7 +94,7 @@ def test_flags_override_the_file_and_the_file_the_preset(capsys, monkeypatch):
     Path("ppo2.yml").write_text("Pendulum-v1:\n  n_steps: 128\n  gamma: 0.9\n  lam: 8e-1\n")
     run(capsys, "train --preset mujoco-ppo --hyperparams ppo2.yml --env Pendulum-v1 --set gamma=0.5 -n 128 -o run")
     model = PPO2.load("run/model.zip")
-    assert (model.gamma, model.lam, model.n_steps, model.nminibatches, model.noptepochs) == (0.5, 0.8, 128, 2, 10)
+    assert (model.gamma, model.lam, model.n_steps, model.minibatch_size, model.noptepochs) == (0.5, 0.8, 128, 64, 10)
     assert (model.learning_rate(0.5), model.cliprange_vf, model.ent_coef) == (1.5e-4, -1, 0)
     normalizer = model.restore_normalization("Pendulum-v1")
     assert model.bootstrap_truncated and normalizer.norm_obs and normalizer.norm_reward
