@@ -25,9 +25,11 @@ if rank():
     small_model("TRPO", Corridor()).predict(np.zeros(2))  # alone, which must not wait for the other
 models = {{name: small_model(name, Corridor(phase=rank()), seed=None, verbose=1 - rank()) for name in ("TRPO", "PPO1")}}
 models["PPO2"] = critic_model(Corridor(3, phase=rank()), data_parallel=True)
+stopping = dict(data_parallel=True, nminibatches=1, noptepochs=30, learning_rate=0.02, cliprange=9, target_kl=0.003)
+models["early"] = small_model("PPO2", Corridor(3, phase=rank()), **stopping)  # the ranks' own divergences differ
 for name, model in models.items():
     first = model.get_parameters()
-    model.learn(8 if name == "PPO2" else 48)
+    model.learn(8 if name in ("PPO2", "early") else 48)
     moved = any(not np.array_equal(x, first[key]) for key, x in model.get_parameters().items())
     extra = dict(steps=model.num_timesteps, moved=moved, episodes=len(model.ep_info_buf), draw=model.np_random.rand())
     np.savez(f"{{name}}_{{rank()}}", **model.get_parameters(), **extra)
@@ -53,7 +55,7 @@ def test_two_ranks_train_one_model_and_an_exception_ends_the_job():
     )
 
     assert job.returncode != 0 and "ZeroDivisionError" in job.stderr, job.stderr
-    for name, steps, episodes in [("TRPO", 48, 2), ("PPO1", 48, 2), ("PPO2", 8, 2)]:
+    for name, steps, episodes in [("TRPO", 48, 2), ("PPO1", 48, 2), ("PPO2", 8, 2), ("early", 8, 2)]:
         first, second = (dict(np.load(f"{name}_{rank}.npz")) for rank in range(2))
         assert first.pop("draw") != second.pop("draw")
         assert all(np.array_equal(first[key], second[key]) for key in first)
