@@ -57,7 +57,7 @@ class HER(BaseRLModel):
 
     :param env: one goal env or a VecEnv of them. Observations are a Dict of ``observation``, ``achieved_goal`` and
         ``desired_goal``, and the env has ``compute_reward``.
-    :param model_class: DQN, SAC, TD3 or DDPG. It gets ``args`` and ``kwargs``.
+    :param model_class: DQN, SAC, TQC, TD3 or DDPG. It gets ``args`` and ``kwargs``.
     :param n_sampled_goal: relabeled copies of each step.
     :param goal_selection_strategy: ``"future"``, ``"final"``, ``"episode"`` or ``"random"``.
     """
