@@ -6,7 +6,7 @@ import baselines_tf2
 from tests.core.on_policy import toys
 from tests.off_policy_tools import walks
 
-ON_POLICY, OFF_POLICY = toys.ALGORITHMS, ["DQN", "SAC", "TD3", "DDPG"]
+ON_POLICY, OFF_POLICY = toys.ALGORITHMS, ["DQN", "SAC", "TQC", "TD3", "DDPG"]
 
 
 def env_for(name):

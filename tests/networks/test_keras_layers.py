@@ -173,7 +173,9 @@ def test_every_algorithm_trains_a_features_extractor_and_resumes_exactly(name):
     loaded = getattr(baselines_tf2, name).load("model")
 
     means = {key: x for key, x in model.get_parameters().items() if "moving_mean" in key and "target" not in key}
-    assert len(means) == (2 if name in ("SAC", "TD3", "DDPG", "TRPO") else 1)  # the critics', or TRPO's earlier ones
+    assert len(means) == (
+        2 if name in ("SAC", "TQC", "TD3", "DDPG", "TRPO") else 1
+    )  # the critics', or TRPO's earlier ones
     assert all(x.any() for x in means.values()) and same_weights(loaded, model)
     if name == "SAC":
         for each in (model, loaded):

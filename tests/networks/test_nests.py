@@ -62,7 +62,7 @@ def test_rows_give_their_parts_back_as_arrays_and_as_tensors(space):
 
 @pytest.mark.parametrize("name", ON_POLICY + OFF_POLICY)
 def test_a_nest_of_vectors_trains_as_its_flat_form_does(name):
-    algorithm, continuous = getattr(baselines_tf2, name), name in ("SAC", "TD3", "DDPG")
+    algorithm, continuous = getattr(baselines_tf2, name), name in ("SAC", "TQC", "TD3", "DDPG")
     env, options = Parts(continuous=continuous), {**settings_for(name), "bootstrap_truncated": True}
     flat_env = FlattenObservation(Parts(continuous=continuous))
     flat = algorithm("MlpPolicy", flat_env, **options).learn(16)
