@@ -6,7 +6,8 @@ LOWEST_PYTHON ?= python3.11
 HIGHEST_PYTHON ?= python3.13
 VERSIONS_DIR ?= build/versions
 
-.PHONY: install demo pytest lint type docs learning slow bench bench-batched parity retraining masks advantages report
+.PHONY: install demo pytest lint type docs learning slow bench bench-batched parity retraining masks report
+.PHONY: tuned advantages soft-peers
 .PHONY: versions versions-lowest versions-highest
 
 install: $(READY)
@@ -81,9 +82,13 @@ retraining: $(READY)
 masks: $(READY)
 	$(BIN)/python docs/studies/masks.py
 
-advantages: $(READY)
+tuned advantages: $(READY)
 	$(BIN)/python -m pip install --quiet --editable ".[mujoco]"
-	$(BIN)/python docs/studies/advantages.py $(if $(SEEDS),--seeds $(SEEDS))
+	$(BIN)/python docs/studies/ppo2_mujoco.py $@ $(if $(SEEDS),--seeds $(SEEDS))
+
+soft-peers: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[box2d]"
+	$(BIN)/python docs/studies/soft_peers.py $(TASKS) $(if $(SEEDS),--seeds $(SEEDS))
 
 report: $(READY)
 	$(BIN)/python docs/studies/report.py

@@ -10,6 +10,7 @@ EXTRAS = {
     "plot": ["matplotlib>=3.8"],
     "atari": ["ale-py>=0.11", "opencv-python-headless>=4.10"],
     "brax": ["brax>=0.14", "mujoco<4", "mujoco-mjx<4"],  # Brax 0.14 reads model fields that MuJoCo 4 has dropped
+    "box2d": ["gymnasium[box2d]"],
     "mujoco": ["gymnasium[mujoco]"],
     "onnx": ["tf2onnx>=1.17", "onnx>=1.17", "onnxruntime>=1.20"],
     "litert": ["ai-edge-litert>=2.0"],
@@ -39,7 +40,7 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     packages=find_packages(include=["baselines_tf2", "baselines_tf2.*"]),
-    package_data={"baselines_tf2": ["py.typed", "**/*.pyi", "cli/presets/*.yml"]},
+    package_data={"baselines_tf2": ["py.typed", "**/*.pyi", "cli/presets/**/*.yml"]},
     entry_points={"console_scripts": ["baselines-tf2 = baselines_tf2.cli:main"]},
     python_requires=">=3.11",
     install_requires=[

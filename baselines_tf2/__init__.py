@@ -21,7 +21,8 @@ _ALGORITHMS = {
     "TQC": "baselines_tf2.tqc",
     "TRPO": "baselines_tf2.trpo_mpi",
 }
+_PRESETS = dict.fromkeys(("tuned_model", "tuned_settings"), "baselines_tf2.cli.tuned")
 __all__ = list(_ALGORITHMS)
-__getattr__ = lazy_attributes(__name__, _ALGORITHMS)
+__getattr__ = lazy_attributes(__name__, _ALGORITHMS | _PRESETS)
 _add_old_names()
 _keep_former_paths()

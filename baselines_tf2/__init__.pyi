@@ -1,6 +1,8 @@
 from baselines_tf2.a2c import A2C as A2C
 from baselines_tf2.acer import ACER as ACER
 from baselines_tf2.acktr import ACKTR as ACKTR
+from baselines_tf2.cli.tuned import tuned_model as tuned_model
+from baselines_tf2.cli.tuned import tuned_settings as tuned_settings
 from baselines_tf2.ddpg import DDPG as DDPG
 from baselines_tf2.deepq import DQN as DQN
 from baselines_tf2.gail import GAIL as GAIL

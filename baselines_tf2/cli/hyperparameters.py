@@ -54,6 +54,7 @@ def keyword_arguments(settings: Settings, env: Any) -> dict[str, Any]:
         values |= exploration
     if "nminibatches" in values and "nminibatches" in known:
         values.pop("minibatch_size", None)  # which may be a preset's
+        values |= {"minibatch_size": None} if "load" in settings else {}  # or a saved model's
     for name in sorted(values.keys() - known):
         guesses = difflib.get_close_matches(name, [*known, *RUN_KEYS], n=1)
         hint = f"Did you mean {guesses[0]}?" if guesses else f"It takes: {', '.join(sorted(known))}."
@@ -79,7 +80,7 @@ def _value(name: str, given: Any) -> Any:
     if name == "expert_dataset":
         return importlib.import_module("baselines_tf2.gail").ExpertDataset(expert_path=str(given), verbose=0)
     value = parse(given)
-    if name == "policy":
+    if name == "policy" and not callable(value):
         return _policy(str(value))
     if name == "policy_kwargs" and not isinstance(value or {}, dict):
         raise ValueError(f"policy_kwargs must be a mapping, such as dict(net_arch=[64, 64]), but it is {given!r}.")

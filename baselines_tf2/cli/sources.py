@@ -3,10 +3,10 @@
 import argparse
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import baselines_tf2
-from baselines_tf2.cli import UserError, arguments
+from baselines_tf2.cli import UserError, arguments, tuned
 from baselines_tf2.cli.agents import Agent, algorithm_name, open_agent, settings_for_env
 from baselines_tf2.cli.environments import named_modules, normalize_options
 from baselines_tf2.cli.own_code import import_modules
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--n-envs", type=count, metavar="N", help="how many copies of the env to step together")
     add("--subprocesses", action="store_true", help="step each copy in a process of its own")
     add("--seed", type=int, metavar="N", help="for the weights, the exploration and the envs")
-    add("--preset", choices=sorted(file.stem for file in _PRESETS.glob("*.yml")), help="ready-made settings")
+    add("--preset", choices=sorted(entry.stem for entry in _PRESETS.iterdir()), help="ready-made settings")
     add("--hyperparams", type=path, metavar="FILE", help="settings in the RL Zoo's YAML; they override the preset's")
     add(
         "--set",
@@ -38,8 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--eval-episodes", type=count, metavar="N", help="in each evaluation; 5 by default")
 
 
-def _preset(name: str, flags: Settings, env_id: Optional[str]) -> Settings:
-    return read_settings(_PRESETS / f"{name}.yml", env_id)
+def _preset(name: str, others: Settings) -> Settings:
+    if name == tuned.NAME:
+        return tuned.tuned_settings(others.get("algorithm"), others.get("env"))
+    return read_settings(_PRESETS / f"{name}.yml", others.get("env"))
 
 
 def given_settings(options: argparse.Namespace, own_flags: Mapping[str, Any]) -> Settings:
@@ -58,10 +60,9 @@ def given_settings(options: argparse.Namespace, own_flags: Mapping[str, Any]) ->
     flags = dict(options.set) | {key: x for key, x in flags.items() if x is not None} | arguments.env_settings(options)
     agent = None if options.load is None else open_agent(options.load, options.env, options.statistics)
     env_id = flags.get("env", agent and agent.settings.get("env"))
-    given = {} if options.preset is None else _preset(options.preset, flags, env_id)
-    if options.hyperparams is not None:
-        given |= read_settings(options.hyperparams, env_id)
-    given |= flags
+    given = flags if options.hyperparams is None else read_settings(options.hyperparams, env_id) | flags
+    if options.preset is not None:
+        given = _preset(options.preset, given if agent is None else agent.settings | given) | given
     if agent is not None:
         given = _continuing(agent, given, options)
     elif options.statistics is not None:

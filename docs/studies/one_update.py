@@ -1,9 +1,10 @@
 """One update of SAC and of TQC beside Stable-Baselines3's and sb3-contrib's, from the same weights, batch and noise.
 
-Run it in a Python that has sb3-contrib to record the peers' side in one_update.npz. A test holds this library to that
-record, and report.py presents the differences.
+With ``--record``, in a Python that has sb3-contrib, it writes the peers' side to one_update.npz. Without, it prints
+this library's differences from that record, to which a test holds it.
 """
 
+import sys
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -111,4 +112,8 @@ def differences(algorithm: str) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    np.savez(LEDGER, **{f"{each} {name}": x for each in ALGORITHMS for name, x in peers_update(each).items()})
+    if sys.argv[1:] == ["--record"]:
+        np.savez(LEDGER, **{f"{each} {name}": x for each in ALGORITHMS for name, x in peers_update(each).items()})
+    else:
+        for each in ALGORITHMS:
+            print(each, *(f"{name}: {x:.0e}" for name, x in differences(each).items()), sep="\n  ")

@@ -1,20 +1,24 @@
 """Draw the studies' plots and rewrite their tables in docs/results.md, from the ledgers alone."""
 
 import collections
+import itertools
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import advantages
 import ledger
 import masks
 import masks_run
 import numpy as np
 import parity
+import ppo2_mujoco
 import retraining
+import soft_peers
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
+from scipy import stats
 
 _HERE = Path(__file__).parent
 _PAGE = _HERE.parent / "results.md"
@@ -24,13 +28,16 @@ _SWITCH = {False: ("Advantages estimated once", _ORANGE), True: ("Recomputed for
 _TASKS = ("CartPole", "Acrobot", "Pendulum")
 #: A final score is the mean of this many of a curve's last points.
 _LAST = 2
+#: PPO's scores after 1M steps on the MuJoCo tasks, as RL Zoo 3 and Tianshou publish them.
+_PUBLISHED = ((5819, 5784), (2410, 2609), (3479, 3589), (1327, 3258))
+_NO_RUNS = "This study has no results yet.\n"
 
 
 def _paired(file: Path) -> list[ledger.Run]:
     """A ledger's runs, less those whose counterpart an interrupted study has not finished."""
     pairs = collections.defaultdict(list)
     for run in ledger.read(file):
-        pairs[run.get("algorithm"), run["task"], run.get("timesteps"), run["seed"]].append(run)
+        pairs[run.get("algorithm"), run.get("settings"), run["task"], run.get("timesteps"), run["seed"]].append(run)
     return [run for pair in pairs.values() if len(pair) == 2 for run in pair]
 
 
@@ -50,9 +57,7 @@ def _spread(scores: np.ndarray, digits: int = 0) -> str:
 def _seeds(arms: Sequence[np.ndarray]) -> int:
     counts = set(map(len, arms))
     if len(counts) > 1 or min(counts) < 2:
-        raise SystemExit(
-            "A study is unfinished. Run make parity, make retraining, make masks and make advantages first."
-        )
+        raise SystemExit("A study is unfinished. Run make parity, make retraining and make masks first.")
     return min(counts)
 
 
@@ -96,22 +101,55 @@ def _parity_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
             yield algorithm, task, f"{timesteps:,}", _seeds(returns), *map(_spread, scores), seconds
 
 
-def _plot_advantages(runs: Sequence[ledger.Run]) -> None:
-    figure = Figure((10, 6), layout="constrained")
-    for axes, task in zip(figure.subplots(2, 2).flat, advantages.TASKS, strict=True):
-        axes.set_title(task, fontsize="medium")
-        for on, style in _SWITCH.items():
-            returns = _curves(runs, "returns", task=task, recompute=on)
-            _draw(axes, advantages.WINDOW * np.arange(1, returns.shape[1] + 1), returns, *style)
+def _compared_advantages() -> dict[tuple[str, str], list[np.ndarray]]:
+    """By settings and task, the curves with the switch off and on, seed by seed, if there are at least two seeds."""
+    runs = sorted(_paired(ppo2_mujoco.LEDGER), key=lambda run: run["seed"])
+    cells = [*(("mujoco-ppo", task) for task in ppo2_mujoco.TASKS), *ppo2_mujoco.CELLS]
+    found = {}
+    for settings, task in cells:
+        cell = {"settings": settings, "task": task, "timesteps": ppo2_mujoco.TIMESTEPS}
+        found[settings, task] = [_curves(runs, "returns", recompute=on, **cell) for on in _SWITCH]
+    return {cell: arms for cell, arms in found.items() if len(arms[0]) > 1}
+
+
+def _plot_advantages() -> None:
+    cells = _compared_advantages()
+    rows = math.ceil(len(cells) / 2)
+    figure = Figure((10, 3 * rows), layout="constrained")
+    for number, ((settings, task), arms) in enumerate(cells.items(), 1):
+        axes = figure.add_subplot(rows, 2, number)
+        axes.set_title(f"{task}, {settings}", fontsize="medium")
+        for returns, style in zip(arms, _SWITCH.values(), strict=True):
+            steps, complete = np.linspace(0, ppo2_mujoco.TIMESTEPS, returns.shape[1] + 1)[1:], ~np.isnan(returns).any(0)
+            _draw(axes, steps[complete], returns[:, complete], *style)
     _save(figure, "advantages.png", "Steps")
 
 
-def _advantages_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
-    yield "Task", "Seeds", "Final, off", "Final, on", "Best, off", "Best, on"
-    for task in advantages.TASKS:
-        returns = [_curves(runs, "returns", task=task, recompute=on) for on in _SWITCH]
-        scores = [*map(_final, returns), *(curves.max(axis=1) for curves in returns)]
-        yield task, _seeds(returns), *map(_spread, scores)
+def _advantages_rows() -> Iterable[Sequence[Any]]:
+    yield "Task", "Settings", "Seeds", "Final, off", "Final, on", "Gain", "95% interval"
+    for (settings, task), arms in _compared_advantages().items():
+        off, on = (np.array([curve[~np.isnan(curve)][-_LAST:].mean() for curve in arm]) for arm in arms)
+        interval = "{:+,.0f} to {:+,.0f}".format(*stats.ttest_ind(on, off, equal_var=False).confidence_interval())
+        yield task, settings, len(on), _spread(off), _spread(on), f"{on.mean() - off.mean():+,.0f}", interval
+
+
+def _tuned_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
+    yield "Task", "Seeds", "Final evaluation", "RL Zoo 3, v3", "Tianshou's best, v3"
+    for task, published in zip(ppo2_mujoco.TASKS, _PUBLISHED, strict=True):
+        scores = _curves(runs, "score", timesteps=ppo2_mujoco.TIMESTEPS, **ppo2_mujoco.as_tuned(task))
+        if len(scores) > 1:
+            yield task, len(scores), _spread(scores), *(f"{x:,}" for x in published)
+
+
+def _peers_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
+    yield "Task", "Algorithm", "Library", "Seeds", "Final evaluation", "Reached the goal", "Seconds to it", "In all"
+    cells = itertools.product(soft_peers.TIMESTEPS.items(), soft_peers.ALGORITHMS, soft_peers.LIBRARIES.items())
+    for (task, timesteps), algorithm, (library, name) in cells:
+        cell = {"task": task, "timesteps": timesteps, "algorithm": algorithm, "library": library}
+        scores, to_goal, seconds = (_curves(runs, key, **cell) for key in ("score", "seconds_to_goal", "seconds"))
+        if len(scores) > 1:
+            times = (f"{np.median(np.nan_to_num(x, nan=np.inf)):.0f}".replace("inf", "") for x in (to_goal, seconds))
+            yield task, algorithm, name, len(scores), _spread(scores), np.isfinite(to_goal).sum(), *times
 
 
 def _retraining_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
@@ -133,17 +171,19 @@ def _masks_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
 
 def with_tables(page: str) -> str:
     """The page, with the table under each study's marker made anew."""
-    studies = [
-        (parity, _parity_rows(_paired(parity.LEDGER))),
-        (retraining, _retraining_rows(ledger.read(retraining.LEDGER))),
-        (masks, _masks_rows(ledger.read(masks.LEDGER))),
-        (advantages, _advantages_rows(_paired(advantages.LEDGER))),
-    ]
-    for study, (head, *body) in studies:
-        rule = ["---" if name in ("Algorithm", "Task") else "--:" for name in head]
-        table = "".join(f"| {' | '.join(map(str, row))} |\n" for row in (head, rule, *body))
-        marker = f"<!-- made from {study.LEDGER.name} -->\n\n"
-        page = re.sub(rf"{re.escape(marker)}(\|.*\n)+", marker + table, page)
+    studies = {
+        parity.LEDGER.name: _parity_rows(_paired(parity.LEDGER)),
+        retraining.LEDGER.name: _retraining_rows(ledger.read(retraining.LEDGER)),
+        masks.LEDGER.name: _masks_rows(ledger.read(masks.LEDGER)),
+        f"{ppo2_mujoco.LEDGER.name}: tuned": _tuned_rows(ledger.read(ppo2_mujoco.LEDGER)),
+        f"{ppo2_mujoco.LEDGER.name}: advantages": _advantages_rows(),
+        soft_peers.LEDGER.name: _peers_rows(ledger.read(soft_peers.LEDGER)),
+    }
+    for source, (head, *body) in studies.items():
+        rule = ["---" if name in ("Algorithm", "Task", "Settings", "Library") else "--:" for name in head]
+        table = "".join(f"| {' | '.join(map(str, row))} |\n" for row in (head, rule, *body)) if body else _NO_RUNS
+        marker = f"<!-- made from {source} -->\n\n"
+        page = re.sub(rf"{re.escape(marker)}(.+\n)+", marker + table, page)
     return page
 
 
@@ -154,7 +194,7 @@ def main() -> None:
     _plot_parity(runs, list(parity.TIMESTEPS), False, "parity-steps.png")
     _plot_parity(runs, list(parity.TIMESTEPS), True, "parity-time.png")
     _plot_parity(runs, ["PPO2"], True, "ppo2-time.png")
-    _plot_advantages(_paired(advantages.LEDGER))
+    _plot_advantages()
 
 
 if __name__ == "__main__":

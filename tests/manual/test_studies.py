@@ -46,6 +46,32 @@ def test_a_curve_counts_the_steps_of_all_envs(script):
     assert curve["seconds"][3:] == list(range(4, 21))
 
 
+@pytest.mark.parametrize("algorithm", ["SAC", "TQC"])
+def test_one_update_equals_that_of_the_peer(script, algorithm):
+    differences = script("one_update").differences(algorithm)
+
+    assert differences.pop("New weights") < 1e-3  # PyTorch's Adam has its epsilon in another place
+    assert max(differences.values()) < 1e-4
+
+
+def test_a_window_has_the_episodes_that_ended_in_it(script):
+    lengths, returns = [[1, 19], [1, 4]], [[1.0, 8.0], [2.0, 5.0]]  # two envs: they end at steps 2, 40, 2 and 10
+    env = SimpleNamespace(num_envs=2, env_method=lambda name: lengths if "lengths" in name else returns)
+
+    curve = script("ppo2_mujoco_run").curve(env, timesteps=40)
+
+    assert {step: x for step, x in enumerate(curve, 1) if x is not None} == {2: 1.5, 10: 5, 40: 8}
+
+
+def test_the_table_of_peers_counts_a_missed_goal_as_the_slowest(script):
+    cell = {"task": "Pendulum-v1", "timesteps": 20_000, "algorithm": "TQC", "library": "sbx", "seconds": 90}
+    runs = [cell | {"score": score, "seconds_to_goal": x} for score, x in ((-100, 10), (-200, None), (-300, 20))]
+
+    assert list(script("report")._peers_rows(runs))[1:] == [
+        ("Pendulum-v1", "TQC", "SBX", 3, "-200 ± 100", 2, "20", "90")
+    ]
+
+
 def test_the_tables_of_results_are_those_of_the_ledgers(script):
     page = (DOCS / "results.md").read_text(encoding="utf-8")
 

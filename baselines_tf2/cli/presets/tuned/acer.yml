@@ -1,0 +1,11 @@
+all: {source: zoo}
+
+classic_control: &car {n_timesteps: 1000000, normalize: true, n_envs: 16, ent_coef: 0.0}
+Acrobot: {<<: *car, n_timesteps: 500000}
+CartPole: {n_timesteps: 500000, n_envs: 8, ent_coef: 0.0}
+MountainCar: *car
+
+box2d: &lander {n_timesteps: 1000000, n_envs: 16, gamma: 0.999}
+LunarLander: *lander
+
+atari: {n_timesteps: 10000000, n_envs: 16, lr_schedule: constant}
