@@ -1,5 +1,6 @@
 """Whether a user's code stands in for a method, in which case no fast path may go round that method."""
 
+import operator
 from typing import Any
 
 _PACKAGE = "baselines_tf2."
@@ -18,6 +19,20 @@ def replaced(owner: Any, *names: str, homes: tuple[str, ...] = (_PACKAGE,)) -> b
         if not _is_from(homes, function) or getattr(method, "__self__", owner) is not owner:
             return True
     return False
+
+
+class Watch:
+    """:func:`replaced` for some methods, quick enough to ask at every step. It holds on to the latest owner."""
+
+    def __init__(self, *names: str) -> None:
+        self._names, self._read = names, operator.attrgetter(*names)
+        self._methods, self._replaced = None, False
+
+    def __call__(self, owner: Any) -> bool:
+        methods = self._read(owner)
+        if methods != self._methods:
+            self._methods, self._replaced = methods, replaced(owner, *self._names)
+        return self._replaced
 
 
 def _is_from(homes: tuple[str, ...], function: Any) -> bool:

@@ -155,4 +155,6 @@ class BoxExplorer:
         self._training_noise.reset(members, self._noise)
 
     def as_batches(self, actions: np.ndarray) -> np.ndarray:
-        return actions.astype(np.float32, copy=False).reshape(*actions.shape[:2], -1)
+        return (actions if actions.ndim == 3 else actions.reshape(*actions.shape[:2], -1)).astype(
+            np.float32, copy=False
+        )

@@ -15,7 +15,7 @@ from baselines_tf2.core.base import BaseRLModel
 from baselines_tf2.core.descent import WEIGHTS
 from baselines_tf2.core.exploration import BoxExplorer, Explorer
 from baselines_tf2.core.gradient_steps import Cadence
-from baselines_tf2.core.hyperparameters import OptionalWhole, Schedule, scheduled
+from baselines_tf2.core.hyperparameters import Constant, OptionalWhole, Schedule, scheduled
 from baselines_tf2.core.recording import STORING_METHODS
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.core.settings import declared
@@ -135,7 +135,7 @@ class OffPolicyRLModel(BaseRLModel):
         """
         normalizer = None if self._collector is None else self._collector.normalizer
         if self.n_step_returns == 1:
-            batches = replay.draw_batches(self.replay_buffer, count, self.batch_size, env=normalizer, **options)
+            batches = self._buffers.draw(self.replay_buffer, count, self.batch_size, normalizer, options)
         else:
             sizes = count, self.batch_size, self.n_step_returns
             batches = replay.draw_n_step_batches(self.replay_buffer, *sizes, self.gamma, env=normalizer, **options)
@@ -152,7 +152,9 @@ class OffPolicyRLModel(BaseRLModel):
         """The numbers that serve all updates of the next round."""
         inputs: dict[str, Any] = self._numbers(*self.INPUTS)
         rate = self.learning_rate
-        inputs["learning_rate"] = rate if type(rate) is float else scheduled(rate, self.progress_remaining(run))
+        inputs["learning_rate"] = (
+            float(rate) if type(rate) is Constant else scheduled(rate, self.progress_remaining(run))
+        )
         return inputs
 
     def update_step(self, state: Tensors, batch: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
@@ -230,7 +232,7 @@ class OffPolicyRLModel(BaseRLModel):
     def every(self, interval: int, count: int) -> np.ndarray:
         """For each of the next ``count`` updates, 1 if its number is a multiple of ``interval``, and else 0."""
         first = self._cadence.index or 0
-        return np.float32([index % interval == 0 for index in range(first, first + count)])
+        return np.array([float(index % interval == 0) for index in range(first, first + count)], np.float32)
 
     def progress_remaining(self, run: TrainingRun) -> float:
         """For schedules: from 1 at the first step of a ``learn`` call towards 0."""

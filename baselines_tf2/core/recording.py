@@ -5,7 +5,7 @@ from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2._overrides import replaced
+from baselines_tf2._overrides import Watch
 from baselines_tf2.envs.env_layers import TRUNCATED
 from baselines_tf2.envs.vec_env.infos import unread_ends
 from baselines_tf2.experience import n_step
@@ -29,23 +29,21 @@ class Recorder:
 
     def __init__(self, model: Any) -> None:
         self._model, self._no_ends = model, np.zeros(model.n_envs)
-        self._route: tuple[Any, ...] = ()
-        self._at_once = False
+        self._stores_differently, self._adds_differently = Watch(*STORING_METHODS), Watch("add")
+        self._linked: Optional[ReplayBuffer] = None
         #: With n-step returns: the buffer's number of each env's latest transition, or -1 if its episode has ended.
         self._latest: Optional[np.ndarray] = None
 
     def record(self, step: Step, actions: np.ndarray) -> None:
         """Put the transitions of one step into the replay buffer."""
         model, buffer = self._model, self._model.replay_buffer
-        route = model._store_transition, model.replay_buffer_add, getattr(buffer, "add", None), model.n_step_returns > 1
-        if route != self._route:  # a callback may assign any of these
-            if route[-1]:
+        linked = buffer if model.n_step_returns > 1 else None
+        if linked is not self._linked:  # a callback may assign either
+            if linked is not None:
                 n_step.check_buffer(buffer)
-            is_usual = isinstance(buffer, ReplayBuffer) and not replaced(buffer, "add")
-            self._route, self._at_once = route, is_usual and not replaced(model, *STORING_METHODS)
-            self._latest = np.full(len(actions), -1) if route[-1] else None
+            self._linked, self._latest = linked, None if linked is None else np.full(len(actions), -1)
         terminal = self._terminal(step) if step.ended else self._no_ends
-        if self._at_once:
+        if isinstance(buffer, ReplayBuffer) and not (self._stores_differently(model) or self._adds_differently(buffer)):
             observations, rewards, following = step.raw
             model._store_transitions(observations, actions, np.asarray(rewards), following, terminal)
             numbers = None if self._latest is None else np.arange(buffer.n_added - len(actions), buffer.n_added)

@@ -209,9 +209,10 @@ class ReplayBuffer:
             raise ValueError("The replay buffer is empty. Add transitions first; can_sample tells when there are some.")
         return self.generator or np.random
 
-    def _choose(self, batch_size: int, **_options: Any) -> tuple[np.ndarray, ...]:
+    def _choose(self, batch_size: Any, **_options: Any) -> tuple[np.ndarray, ...]:
         """The slots of a sample, and whatever ``sample`` returns after the five parts."""
-        slots = self._random().random_sample(batch_size) * self._count()  # several times quicker than randint
+        slots = self._random().random_sample(batch_size)
+        slots *= float(self._count())  # several times quicker than randint
         return (slots.astype(np.intp),)
 
     def _add_batch(self, parts: Sequence[np.ndarray]) -> None:

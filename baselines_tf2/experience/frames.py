@@ -90,13 +90,16 @@ class FrameColumn:
     def take(self, slots: Any, axis: int = 0) -> np.ndarray:
         """The observations in some slots, as a new array."""
         frames = self.frames.take(slots, axis)
-        planes = np.frombuffer(bytearray().join(frames.ravel().tolist()), self.dtype)
-        observations = np.empty((len(frames), *self._shape), self.dtype) if self._interleaved else planes
-        if self._interleaved:
-            planes = planes.reshape(*frames.shape, *self._shape[:-1])
-            for index in range(frames.shape[1]):  # three times as quick as a transposition
-                observations[..., index] = planes[:, index]
-        return observations.reshape(len(frames), *self._shape)
+        planes, shape = (
+            np.frombuffer(bytearray().join(frames.ravel().tolist()), self.dtype),
+            frames.shape[:-1] + self._shape,
+        )
+        if not self._interleaved:
+            return planes.reshape(shape)
+        observations, planes = np.empty(shape, self.dtype), planes.reshape(-1, shape[-1], *self._shape[:-1])
+        for index in range(shape[-1]):  # three times as quick as a transposition
+            observations.reshape(-1, *self._shape)[..., index] = planes[:, index]
+        return observations
 
 
 def grown(column: Any, used: int, rows: int, dtype: np.dtype) -> Any:

@@ -1,11 +1,12 @@
 """A model's use of its replay buffer: wrapping it once, and drawing the batches of a whole round."""
 
-from collections.abc import Callable, Iterable
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2._overrides import replaced
+from baselines_tf2._overrides import Watch, replaced
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, Tensors
 from baselines_tf2.experience import frames, n_step
@@ -68,6 +69,16 @@ class BufferKeeper:
             inner.generator = generator
         return self.wrapping.apply(wrapper, buffer, inner)
 
+    @functools.cached_property
+    def _samples_differently(self) -> Watch:
+        return Watch("sample", "_encode_sample", "_normalize_obs", "_normalize_reward")
+
+    def draw(self, buffer: Any, count: int, batch_size: int, env: Optional[Any], options: Mapping[str, Any]) -> Arrays:
+        """:func:`draw_batches`, which for the usual buffer takes each column in its final shape."""
+        if type(buffer) is ReplayBuffer and env is buffer._listed is None and not self._samples_differently(buffer):
+            return dict(zip(_COLUMNS, buffer._columns_at(buffer._choose((count, batch_size))[0]), strict=False))
+        return draw_batches(buffer, count, batch_size, env=env, **options)
+
     def contents(self, buffer: Any) -> dict[str, Any]:
         """The transitions, for a file."""
         inner = self.wrapping.inner(buffer)
@@ -80,7 +91,7 @@ class BufferKeeper:
 
     def __getstate__(self) -> dict[str, Any]:
         """A wrapper may hold the env, so a copy wraps its buffer anew."""
-        return {**vars(self), "wrapping": Wrapping()}
+        return {"_made": self._made, "_recipe": self._recipe, "wrapping": Wrapping()}
 
 
 def draw_batches(buffer: Any, count: int, batch_size: int, **options: Any) -> Arrays:
@@ -88,11 +99,7 @@ def draw_batches(buffer: Any, count: int, batch_size: int, **options: Any) -> Ar
 
     :param options: for ``sample``.
     """
-    if count == 1:
-        return {
-            x: np.asarray(rows)[None] for x, rows in zip(_COLUMNS, buffer.sample(batch_size, **options), strict=False)
-        }
-    if _draws_independently(buffer):
+    if count == 1 or _draws_independently(buffer):
         columns = map(np.asarray, buffer.sample(count * batch_size, **options))
     else:
         columns = map(np.concatenate, zip(*[buffer.sample(batch_size, **options) for _ in range(count)], strict=True))
