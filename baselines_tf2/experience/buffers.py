@@ -240,7 +240,7 @@ class ReplayBuffer:
                 slots = np.arange(first, end)[-self._maxsize :] % self._maxsize
                 parts = [part[-self._maxsize :] for part in parts]
         columns[0][slots], columns[1][slots], columns[2][slots], columns[3][slots], columns[4][slots] = parts
-        if self._length < self._maxsize:
+        if self._length < end:
             self._length = min(end, self._maxsize)
         self._next_idx, self.n_added = end % self._maxsize, self.n_added + count
         if self.gaps is not None:

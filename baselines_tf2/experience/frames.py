@@ -42,7 +42,10 @@ class FramePool:
 
 
 def _stacking(shape: tuple[int, ...], dtype: np.dtype) -> tuple[int, bool]:
-    """Into how many frames an observation is cut, and whether along its last axis and not its first."""
+    """Into how many frames an observation is cut, and whether along its last axis and not its first.
+
+    Stored buffers are read by this rule, so it is a part of the file format.
+    """
     most = math.prod(shape) * dtype.itemsize // _SMALLEST_FRAME
     if 1 < shape[0] <= min(_DEEPEST_STACK, most):
         return shape[0], False

@@ -59,7 +59,6 @@ class Stepper:
         if packing is not None and packing.mask_size:
             env.track_action_masks()
         self._checks_masks = packing is not None and replaced(env, "action_masks")
-        self._is_plain = self.normalizer is None and packing is None and self._caster is None
         self._left_at: Optional[Hashable] = None
 
     def take_up(self) -> bool:
@@ -87,10 +86,7 @@ class Stepper:
         normalizer = self.normalizer
         sound = () if normalizer is None else [(x, vars(x).copy()) for x in normalizer.statistics()]
         observations, rewards, dones, infos = self.env.step(actions)
-        if self.packing is None:
-            observations = self.observations = np.asarray(observations)
-        else:
-            self._take(observations)
+        self._take(observations)
         dones = np.asarray(dones)
         raw_rewards = np.asarray(rewards if normalizer is None or normalizer.old_rews is None else normalizer.old_rews)
         if raw_rewards.size != len(dones):
@@ -99,11 +95,8 @@ class Stepper:
                 f"{len(dones)} members. Sum them, or choose among them, in a wrapper."
             )
         try:
-            # One sum clears the usual step, for which the checks of each part would take as long as the rest of it.
-            is_usual = self._is_plain and observations.dtype.kind == raw_rewards.dtype.kind == "f"
-            if not (is_usual and math.isfinite(quick_total(observations) + quick_total(raw_rewards))):
-                self._check_observations()
-                require_finite("reward", raw_rewards)
+            self._check_observations()
+            require_finite("reward", raw_rewards)
         except NonFiniteError:
             for statistics, moments in sound:  # the weights are of no use without them
                 vars(statistics).update(moments)

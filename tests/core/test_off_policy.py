@@ -187,3 +187,18 @@ def test_bad_settings_are_refused_at_construction(algorithm, space, options, mes
 def test_an_mlp_policy_warns_that_it_ignores_an_extractor(algorithm):
     with pytest.warns(UserWarning, match="ignores cnn_extractor"):
         algorithm("MlpPolicy", Walk(), policy_kwargs={"cnn_extractor": lambda rows: rows})
+
+
+def test_methods_that_a_callback_assigns_are_called_from_the_next_step_on():
+    model, added, asked = tiny(DQN, walks(DQN, 5, 5), updates=0), [], []
+    buffer = model.replay_buffer
+    add, sample = buffer.add, buffer.sample
+
+    def assign(*_):
+        model.draw_batches(1)
+        buffer.add = lambda *transition: added.append(add(*transition))
+        buffer.sample = lambda size, **options: asked.append(size) or sample(size, **options)
+
+    model.learn(6, assign)
+
+    assert (len(buffer), len(added), asked) == (6, 4, [4, 4])

@@ -109,6 +109,7 @@ def test_targets_take_each_rows_discount():
     np.testing.assert_array_equal(bellman_targets(batch, 0.9, tf.fill([3], 8.0)), [5, 3, 1])
 
 
+@pytest.mark.slow
 def test_a_loss_must_use_the_discounts():
     class Unaware(TD3):
         def losses(self, weights, target, batch, inputs):

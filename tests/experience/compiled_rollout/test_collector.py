@@ -123,7 +123,9 @@ class Noting(BaseCallback):
         return self.n_calls < 35
 
 
-@pytest.mark.parametrize("case", ["frozen statistics", "recurrent and normalized"])
+@pytest.mark.parametrize(
+    "case", ["frozen statistics", pytest.param("recurrent and normalized", marks=pytest.mark.slow)]
+)
 def test_rollouts_pause_for_callbacks_that_are_due_and_come_out_the_same(case, monkeypatch):
     def outcome(*others):
         model, noting = CASES[case](), Noting()

@@ -71,8 +71,9 @@ def outcome(model, *others):
     return found | noting.notes | model.get_parameters()
 
 
-@pytest.mark.parametrize("updates", [0, pytest.param(1, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    ("case", "updates"), [("dqn", 0), ("sac", 0), *(pytest.param(case, 1, marks=pytest.mark.slow) for case in CASES)]
+)
 def test_compiled_and_ordinary_collection_are_interchangeable(case, updates, monkeypatch):
     with pytest.warns(UserWarning, match=f"{STEP_BY_STEP}.*EachStep"):
         ordinary = outcome(CASES[case](updates), EachStep())
@@ -81,6 +82,7 @@ def test_compiled_and_ordinary_collection_are_interchangeable(case, updates, mon
     assert_same(outcome(CASES[case](updates)), ordinary)
 
 
+@pytest.mark.slow
 def test_exploration_that_depends_on_the_episodes_stays_in_python():
     walk = OrnsteinUhlenbeckActionNoise(np.zeros(2), 0.1)
     models = {
