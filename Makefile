@@ -96,4 +96,5 @@ report: $(READY)
 # LEGACY_PYTHON names a Python that has Stable Baselines 2.10, to compare with.
 bench-batched: $(READY)
 	$(BIN)/python docs/benchmarks/batched.py collection
+	$(BIN)/python docs/benchmarks/batched.py replay
 	$(BIN)/python docs/benchmarks/batched.py race $(if $(LEGACY_PYTHON),--old-python "$(LEGACY_PYTHON)")
