@@ -1,5 +1,6 @@
 """The preprocessing of Atari games from Mnih et al. 2015. Each wrapper answers in the API of the env inside it."""
 
+import functools
 from collections import deque
 from collections.abc import Sequence
 from typing import Any, Optional
@@ -9,13 +10,13 @@ from gymnasium import spaces
 
 from baselines_tf2._extras import require
 from baselines_tf2.envs.env_api import EnvWrapper, OldApiView, make_env
-from baselines_tf2.envs.env_layers import TRUNCATED, old_step, split_reset
+from baselines_tf2.envs.env_layers import TRUNCATED, split_reset
 
 _NOOP, _FIRE = 0, 1
 
 
 def _ended(step: Sequence[Any]) -> bool:
-    return bool(old_step(step)[2])
+    return bool(step[2] or (len(step) == 5 and step[3]))
 
 
 def _as_reset(step: Sequence[Any]) -> Any:
@@ -81,10 +82,14 @@ class EpisodicLifeEnv(EnvWrapper):
         self.lives = 0
         self.was_real_done = True
 
+    @functools.cached_property
+    def _game(self) -> Any:
+        return self.unwrapped  # Finding it takes longer than the rest of this wrapper's step.
+
     def step(self, action: Any) -> Any:
         step = self.env.step(action)
         self.was_real_done = _ended(step)
-        before, self.lives = self.lives, self.unwrapped.ale.lives()
+        before, self.lives = self.lives, self._game.ale.lives()
         # Some games show no lives for a few frames before they end, and that end must be the only one.
         if 0 < self.lives < before:
             info = {**step[-1], TRUNCATED: False} if TRUNCATED in step[-1] else step[-1]
@@ -94,7 +99,7 @@ class EpisodicLifeEnv(EnvWrapper):
     def reset(self, **kwargs: Any) -> Any:
         step = None if self.was_real_done or kwargs.get("seed") is not None else self.env.step(_NOOP)
         start = super().reset(**kwargs) if step is None or _ended(step) else _as_reset(step)
-        self.lives = self.unwrapped.ale.lives()
+        self.lives = self._game.ale.lives()
         return start
 
 
@@ -156,9 +161,10 @@ class WarpFrame(_Observing):
         """``[height, width, 3]`` to ``[84, 84, 1]``, each pixel the mean of the area that it covers."""
         cv2 = _opencv()
         grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
-        return np.expand_dims(cv2.resize(grey, (self.width, self.height), interpolation=cv2.INTER_AREA), -1)
+        return cv2.resize(grey, (self.width, self.height), interpolation=cv2.INTER_AREA)[..., None]
 
 
+@functools.cache
 def _opencv() -> Any:
     return require("cv2", "opencv-python-headless", "WarpFrame")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 TRUNCATED = "TimeLimit.truncated"
 _ABSENT = object()
+_SCALARS = (float, int, np.generic)
 
 
 def is_env(value: Any) -> bool:
@@ -64,7 +65,7 @@ def parameter_names(function: Callable[..., Any]) -> set[str]:
 
 def as_float(value: Any) -> float:
     """A reward as a float, also when it came as a one-element array."""
-    if isinstance(value, (float, int, np.generic)):
+    if isinstance(value, _SCALARS):
         return float(value)
     if value is None or np.size(value) != 1:
         raise TypeError(f"The environment's step() returned the reward {value!r}. Return one number.")

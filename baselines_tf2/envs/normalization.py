@@ -14,7 +14,7 @@ class Operations(NamedTuple):
     clip: Callable[[Any, Any, Any], Any]
 
 
-ARRAYS = Operations(np.sqrt, lambda values, low, high: values.clip(low, high))
+ARRAYS = Operations(np.sqrt, lambda values, low, high: np.minimum(np.maximum(values, low), high))  # clip is slower
 #: Several times faster than an array of one entry.
 NUMBERS = Operations(math.sqrt, lambda value, low, high: min(max(value, low), high))
 

@@ -82,29 +82,40 @@ class DummyVecEnv(MemberVecEnv):
             raise NotSteppingError()
         if self.envs != self._driven or self.observation_space is not self._declared_space:
             self._follow_script()
-        rewards, dones, infos = self.buf_rews, self.buf_dones, self.buf_infos
-        # One cast for the whole batch is several times faster than one for each member.
-        at_once = len(infos) > 1 and getattr(self._save_obs, "__func__", None) is _SAVE_OBS
-        is_plain, observations, self._driven_at = at_once and self.keys == [None], [], self._moves
+        rewards, dones, infos, self._driven_at = self.buf_rews, self.buf_dones, self.buf_infos, self._moves
+        is_usual = getattr(self._save_obs, "__func__", None) is _SAVE_OBS
+        # An observation of the buffer's own type and shape goes straight in. Others are cast together, which is
+        # several times faster than one by one.
+        rows = self.buf_obs.get(None) if is_usual else None
+        dtype, shape = (rows.dtype, rows.shape[1:]) if type(rows) is np.ndarray else (None, None)
+        at_once, others, array = is_usual and len(infos) > 1, {}, np.ndarray
+        dones[:] = False
         for index, member in enumerate(self._members):
             observation, reward, done, infos[index] = member.step(actions[index], auto_reset)
             # A subclass may have made room for several rewards.
             rewards[index] = reward if type(reward) is float or rewards.ndim > 1 else as_float(reward)
-            dones[index] = done
             if done:
+                dones[index] = True
                 self._cast_ending(infos[index])
-            if not at_once:
-                self._save_obs(index, observation)
-            elif is_plain:  # Members may share one array.
-                observations.append(observation.copy() if type(observation) is np.ndarray else observation)
+            if type(observation) is array and observation.dtype is dtype and observation.shape == shape:
+                rows[index] = observation
+            elif at_once:  # Members may share one array.
+                others[index] = observation.copy() if type(observation) is array else detached(observation)
             else:
-                observations.append(detached(observation))
-        if is_plain:
-            write_observations(self.buf_obs[None], observations, self._caster)
-        elif at_once:
-            for key in self.keys:
-                write_observations(self.buf_obs[key], parts_at(observations, key), self._caster, str(key))
+                self._save_obs(index, observation)
+        if others:
+            self._save_together(others)
         return self._obs_from_buf(), rewards.copy(), dones.copy(), list(infos)
+
+    def _save_together(self, observations: dict[int, Any]) -> None:
+        if len(observations) < len(self._members):
+            for index, observation in observations.items():
+                self._save_obs(index, observation)
+            return
+        each = list(observations.values())
+        for key in self.keys:
+            parts, path = (each, "") if key is None else (parts_at(each, key), str(key))
+            write_observations(self.buf_obs[key], parts, self._caster, path)
 
     def _save_obs(self, env_idx: int, obs: Any) -> None:
         for key in self.keys:

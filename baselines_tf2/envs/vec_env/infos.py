@@ -19,8 +19,9 @@ _COPYING = ("__new__", "__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__"
 def pass_info(info: Mapping[str, Any]) -> dict[str, Any]:
     """A dict of its own, with copies of the small arrays. All other values are the environment's own objects."""
     passed: Any = info.copy() if type(info) is dict else copy.copy(info) if isinstance(info, dict) else dict(info)
+    array = np.ndarray
     for key, value in info.items():
-        if type(value) is np.ndarray and value.nbytes <= _SMALL:
+        if type(value) is array and value.nbytes <= _SMALL:
             passed[key] = value.copy()
     return passed
 
@@ -41,6 +42,12 @@ def _snapshot(value: Any, done: dict[int, Any]) -> Any:
         return value.copy()
     if kind is tuple:
         return tuple(_snapshot(part, done) for part in value)
+    if kind in (list, dict):  # A long history is made of these, and most of its parts need no call.
+        kept = done[id(value)] = value.copy()
+        if not _IMMUTABLE.issuperset(map(type, value if kind is list else value.values())):
+            for key, part in enumerate(value) if kind is list else value.items():
+                kept[key] = _snapshot(part, done)
+        return kept
     # A copy's end would close what the original has open, and the copy of a method would take its whole object along.
     if hasattr(kind, "__del__") or callable(value) or is_env(value):
         return value

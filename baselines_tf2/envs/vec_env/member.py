@@ -1,7 +1,6 @@
 """One ordinary environment as a member of a VecEnv, and what the VecEnvs made of such members share."""
 
 import functools
-import itertools
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Optional
@@ -26,11 +25,13 @@ from baselines_tf2.envs.env_layers import (
 from baselines_tf2.envs.env_rendering import render_env
 from baselines_tf2.envs.env_wrappers import bridge_wrappers
 from baselines_tf2.envs.spaces import layout, to_gymnasium
-from baselines_tf2.envs.vec_env.base_vec_env import TERMINAL, Indices, StepResult, VecEnv, choose_seed
+from baselines_tf2.envs.vec_env.base_vec_env import TERMINAL, Indices, VecEnv, choose_seed
 from baselines_tf2.envs.vec_env.infos import copy_info, pass_info
 from baselines_tf2.envs.vec_env.util import observation_caster, stack_observations, take
 
 Description = tuple[spaces.Space, spaces.Space, dict[str, Any]]
+_ARRAY = np.ndarray  # NumPy's attributes are slow to look up, because the module has a __getattr__.
+_SEQUENCES = (tuple, list, np.ndarray)
 
 
 def check_factories(env_fns: Any) -> list[Callable[[], Any]]:
@@ -94,7 +95,7 @@ class Member:
         if self._ending is not None:
             return self._ending[TERMINAL], 0.0, True, copy_info(self._ending)
         self.odometer.moves += 1
-        if type(action) is np.ndarray:  # A copy, since envs scale it in place.
+        if type(action) is _ARRAY:  # A copy, since envs scale it in place.
             widens = action.dtype.char == "e" and wants_float32(self.env.action_space)  # as a loaded model predicts it
             action = action.astype(np.float32) if widens else action.copy()
         result = self.env.step(action)
@@ -103,7 +104,7 @@ class Member:
         else:
             observation, reward, done, info = old_step(result)
         if type(reward) is not float:
-            by_agent = isinstance(reward, (tuple, list, np.ndarray)) and (self._has_agents or np.size(reward) > 1)
+            by_agent = isinstance(reward, _SEQUENCES) and (self._has_agents or np.size(reward) > 1)
             reward = np.array(reward) if by_agent else as_float(reward)
         if not done:
             info = self._passed = pass_info(info) if info else {}
@@ -222,13 +223,6 @@ class MemberVecEnv(VecEnv):
 
     def _cast_ending(self, info: dict[str, Any]) -> None:
         info[TERMINAL] = take(self._stack([info[TERMINAL]]), 0)
-
-    def _join(self, steps: Iterable[tuple[Any, Any, bool, dict[str, Any]]]) -> StepResult:
-        """The members' steps as one."""
-        observations, rewards, dones, infos = zip(*steps, strict=True)
-        for info in itertools.compress(infos, dones):
-            self._cast_ending(info)
-        return self._stack(observations), np.array(rewards, np.float32), np.array(dones), infos
 
     def reset(self) -> Any:
         return self.reset_envs(None)

@@ -51,7 +51,7 @@ def empty_batch(space: spaces.Space, count: int) -> Any:
 def write_observation(batch: Any, index: int, observation: Any, caster: Caster, path: str = "") -> None:
     """Copy one member's observation into its row. Spare axes of length 1 and broadcasting are both allowed."""
     if type(batch) is not np.ndarray:
-        for key in _keys(batch):
+        for key in keys_of(batch):
             write_observation(batch[key], index, parts_at([observation], key, path)[0], caster, child_path(path, key))
     elif type(observation) is np.ndarray and observation.dtype == batch.dtype and observation.shape == batch.shape[1:]:
         batch[index] = observation
@@ -71,7 +71,7 @@ def write_observation(batch: Any, index: int, observation: Any, caster: Caster, 
 def write_observations(batch: Any, observations: Sequence[Any], caster: Caster, path: str = "") -> None:
     """Copy each member's observation into its row."""
     if type(batch) is not np.ndarray:
-        for key in _keys(batch):
+        for key in keys_of(batch):
             write_observations(batch[key], parts_at(observations, key, path), caster, child_path(path, key))
         return
     try:
@@ -85,7 +85,8 @@ def write_observations(batch: Any, observations: Sequence[Any], caster: Caster, 
         write_observation(batch, index, observation, caster, path)
 
 
-def _keys(nest: Any) -> Any:
+def keys_of(nest: Any) -> Any:
+    """The keys of a dict, or the positions of a tuple."""
     return nest if isinstance(nest, (dict, Mapping)) else range(len(nest))
 
 

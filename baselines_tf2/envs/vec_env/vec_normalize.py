@@ -28,6 +28,7 @@ from baselines_tf2.envs.vec_env.normalized_leaves import check_shapes, chosen_le
 from baselines_tf2.envs.vec_env.util import copy_batch, map_arrays, put, take
 
 PathLike = Union[str, os.PathLike]
+_REWARDS = ARRAYS._replace(sqrt=NUMBERS.sqrt)  # A plain float keeps their dtype.
 
 
 class VecNormalize(VecEnvWrapper):
@@ -191,7 +192,7 @@ class VecNormalize(VecEnvWrapper):
         numbers = self.ret_rms.var, self.epsilon, self.clip_reward
         if type(reward) is np.ndarray and reward.shape == (1,) and reward.dtype.kind == "f":
             return np.array([scaled(reward.item(), *numbers, NUMBERS)], reward.dtype)
-        return scaled(np.asarray(reward), *numbers, ARRAYS._replace(sqrt=NUMBERS.sqrt))  # a plain float keeps the dtype
+        return scaled(np.asarray(reward), *numbers, _REWARDS)
 
     def get_original_obs(self) -> Any:
         """The latest observations, before normalization."""

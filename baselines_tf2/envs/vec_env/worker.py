@@ -1,4 +1,4 @@
-"""The process that runs one member of a SubprocVecEnv, and how it is started."""
+"""The process that runs some members of a SubprocVecEnv, and how it is started."""
 
 import contextlib
 import multiprocessing
@@ -9,9 +9,8 @@ import signal
 import sys
 import threading
 import time
-import traceback
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection
 from typing import Any, Optional
 
@@ -20,7 +19,7 @@ import numpy as np
 
 from baselines_tf2.engine import forks, launcher
 from baselines_tf2.envs.vec_env import unguarded
-from baselines_tf2.envs.vec_env.member import Member
+from baselines_tf2.envs.vec_env.crew import Crew, failure
 
 CLOSE_SECONDS = 5.0
 _setups: list[Callable[[], None]] = []
@@ -65,13 +64,18 @@ def _asked_for(start_method: Optional[str]) -> Optional[str]:
     return start_method or os.environ.get("DEFAULT_START_METHOD")
 
 
-def start_worker(factory: Callable[[], Any], start_method: str, with_script: bool = True) -> tuple[Any, Connection]:
-    """Start a worker, whose first reply describes its env. Returns the process and our end of its pipe."""
+def start_worker(
+    factories: Sequence[Callable[[], Any]], memory: Optional[Connection], start_method: str, with_script: bool = True
+) -> tuple[Any, Connection]:
+    """Start a worker that makes the first of these envs at once, and each of the others when it is asked to.
+
+    Its first reply is that of :meth:`Crew.add`. Returns the process and our end of its pipe.
+    """
     context: Any = multiprocessing.get_context(start_method)
     with _starting:
-        recipe = factory if start_method == "fork" else _recipe(factory, with_script)
+        recipe = list(factories) if start_method == "fork" else _recipe(factories, with_script)
         ours, theirs = context.Pipe()
-        process = context.Process(target=_work, args=(theirs, recipe), daemon=True)
+        process = context.Process(target=_work, args=(theirs, recipe, memory), daemon=True)
         script = sys.modules["__main__"]
         try:
             if start_method != "fork":
@@ -84,9 +88,9 @@ def start_worker(factory: Callable[[], Any], start_method: str, with_script: boo
     return process, ours
 
 
-def _recipe(factory: Callable[[], Any], with_script: bool) -> tuple[bytes, dict[str, str], bytes]:
+def _recipe(factories: Sequence[Callable[[], Any]], with_script: bool) -> tuple[bytes, dict[str, str], list[bytes]]:
     try:
-        pickled = cloudpickle.dumps(factory)
+        pickled = [cloudpickle.dumps(factory) for factory in factories]  # One by one, so that they share no object.
     except Exception as error:
         raise TypeError(
             f"A function of env_fns cannot be sent to its worker: {error}. Create the environment, and any open files, "
@@ -99,26 +103,23 @@ def _recipe(factory: Callable[[], Any], with_script: bool) -> tuple[bytes, dict[
     return cloudpickle.dumps(_setups), script, pickled
 
 
-def _follow(recipe: Any) -> Callable[[], Any]:
-    """Prepare this process, and return the function that makes its env."""
+def _follow(recipe: Any) -> Iterator[Callable[[], Any]]:
+    """Prepare this process, and return the functions that make its envs."""
     global _importing_script
-    if callable(recipe):
+    if isinstance(recipe, list):
         np.random.seed()  # Forked workers would otherwise all draw the same numbers.
-        return recipe
+        return iter(recipe)
     setups, script, pickled = recipe
     for setup in pickle.loads(setups):
         setup()
     _importing_script = True
     multiprocessing.spawn.prepare(script)
     _importing_script = False
-    return pickle.loads(pickled)
+    return map(pickle.loads, pickled)
 
 
-def _work(pipe: Connection, recipe: Any) -> None:
-    """Answer each ``(method, args)`` with ``(True, result)`` or ``(False, (error, traceback))``.
-
-    While masks are tracked, the answer to a step or a reset has the mask as a third entry.
-    """
+def _work(pipe: Connection, recipe: Any, memory: Optional[Connection]) -> None:
+    """Answer each ``(method, args)`` with what that method of a :class:`Crew` returns."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which may want to save and go on.
     if callable(signal.getsignal(signal.SIGTERM)):  # With the parent's handler, it might outlast the parent's exit.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -126,22 +127,16 @@ def _work(pipe: Connection, recipe: Any) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
         try:
-            member = Member(_follow(recipe)())
-            pipe.send_bytes(dumps((True, member.describe())))
+            crew = Crew(_follow(recipe), memory)
         except Exception as error:
-            pipe.send_bytes(_failure(error))
+            pipe.send_bytes(pickle.dumps([failure(error)]))
             return
-        method = None
-        while method != "close":
-            request = pipe.recv_bytes()
-            try:
-                method, args = pickle.loads(request)
-                result = getattr(member, method)(*args)
-                with_mask = member.tracked_as is not None and method in ("step", "reset")
-                reply = _success(method, result, member.action_mask()) if with_mask else _success(method, result)
-            except Exception as error:
-                reply = _failure(error)
-            pipe.send_bytes(reply)
+        method, args = "add", ()
+        while True:
+            pipe.send_bytes(pickle.dumps(getattr(crew, method)(*args), pickle.HIGHEST_PROTOCOL))
+            if method == "close":
+                return
+            method, args = pickle.loads(pipe.recv_bytes())
 
 
 def _end_with_parent() -> None:
@@ -152,32 +147,3 @@ def _end_with_parent() -> None:
         parent.join(1.0)
     time.sleep(0.2)  # An idle worker sees its pipe close and ends in the ordinary way.
     os._exit(1)
-
-
-def dumps(message: Any) -> bytes:
-    """Pickle a message, by the slower cloudpickle only if it holds something like a lambda."""
-    try:
-        return pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    except (pickle.PicklingError, AttributeError):
-        return cloudpickle.dumps(message)
-
-
-def _success(method: str, *results: Any) -> bytes:
-    try:
-        return dumps((True, *results))
-    except (TypeError, pickle.PicklingError) as error:
-        what = "The step's info or observation" if method == "step" else "The result"
-        raise TypeError(
-            f"{what} holds something that cannot be sent from the worker: {error}. "
-            "Leave that out, or use DummyVecEnv, which passes it on."
-        ) from error
-
-
-def _failure(error: Exception) -> bytes:
-    text = traceback.format_exc()
-    try:
-        reply = dumps((False, (error, text)))
-        pickle.loads(reply)
-    except Exception:  # Not every exception survives pickling.
-        reply = dumps((False, (RuntimeError(f"{type(error).__name__}: {error}"), text)))
-    return reply
