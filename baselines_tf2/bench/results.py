@@ -1,13 +1,17 @@
 """Reading monitor files, also after a crash, an editor or a spreadsheet has had them."""
 
+import functools
 import glob
+import io
 import os
 import re
 import warnings
 import zipfile
+from pathlib import Path
 from typing import Any, Optional
 
 from baselines_tf2.bench.monitor_files import EXT, PathLike
+from baselines_tf2.bench.untouched import Untouched, read_untouched
 from baselines_tf2.reporting.tables.frames import to_frame
 from baselines_tf2.reporting.tables.json_lines import read_objects
 from baselines_tf2.reporting.tables.layout import Table, find_table, read_lines
@@ -41,7 +45,7 @@ def load_results(path: PathLike) -> Any:
     """Read a folder's monitor files, or one file, into a pandas ``DataFrame``, in the order that episodes ended.
 
     Its columns are ``index`` (the episode's number in its file), ``r``, ``l``, ``t`` (seconds since the earliest
-    Monitor was made) and any recorded keywords.
+    Monitor was made) and any recorded keywords. A further call parses only the episodes that have ended since.
     """
     import pandas as pd  # Slow to import, and workers only write.
 
@@ -51,7 +55,8 @@ def load_results(path: PathLike) -> Any:
         raise LoadMonitorResultsError(
             f"There is no file named *{EXT} in {path}. Give the folder that Monitor wrote to.{others}"
         )
-    tables = [_read_file(file) for file in files]
+    known = _known_files(os.path.abspath(path))
+    tables = [_read_file(file, known) for file in files]
     first = min((start for start, _ in tables if start is not None), default=0.0)
     frames = []
     for file, (start, frame) in zip(files, tables, strict=True):
@@ -61,12 +66,22 @@ def load_results(path: PathLike) -> Any:
     return pd.concat([frame for frame in frames if len(frame)] or frames).sort_values("t", kind="stable").reset_index()
 
 
-def _read_file(file: str) -> tuple[Optional[float], Any]:
+@functools.lru_cache(maxsize=4)
+def _known_files(path: str) -> dict[str, Optional[Untouched]]:
+    """What has been read from each of the latest few folders, since a callback reads the same again and again."""
+    return {}
+
+
+def _read_file(file: str, known: dict[str, Optional[Untouched]]) -> tuple[Optional[float], Any]:
     """When the file's Monitor was made, if the file still says so, and its episodes."""
+    contents = Path(file).read_bytes()
+    untouched = known[file] = read_untouched(contents, known.get(file))
+    if untouched is not None:
+        return untouched.start, untouched.episodes
     try:
         if zipfile.is_zipfile(file):
             raise ValueError(f"it is an archive or a workbook, not a table in text. {_REMEDY} {_OTHER_LOGS}")
-        lines = read_lines(file)
+        lines = read_lines(io.BytesIO(contents))
         frame = _from_json(lines) if file.lower().endswith(".json") else _from_csv(lines, file)
     except ValueError as error:
         raise LoadMonitorResultsError(f"{file}: {error}") from error

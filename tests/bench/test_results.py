@@ -1,9 +1,14 @@
+import warnings
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from baselines_tf2.bench import load_results
+from baselines_tf2.bench import Monitor, load_results, results, untouched
 from baselines_tf2.bench.monitor import LoadMonitorResultsError
+from tests.toy_envs import OldCounter
 
 HEADER = '#{"t_start": 100.5, "env_id": "Toy-v0"}\n'
 TABLE = "r,l,t\n-1.5,10,2.25\n3.0,20,14.5\n"
@@ -82,3 +87,46 @@ def test_the_json_format_of_openai_baselines():
 def test_a_folder_with_no_files():
     with pytest.raises(LoadMonitorResultsError, match="no file named"):
         load_results("missing")
+
+
+NUMBERS = st.one_of(st.floats(allow_nan=False).map(repr), st.integers(-9, 999).map(str))
+ODD = st.sampled_from(
+    ["", "nan", "inf", "True", "None", "left", "e5", "1E5", "1.000", "-0", "+1", "007", "1_0", "1,2", "r", "9" * 20]
+)
+KEYWORDS = st.sampled_from([NUMBERS, st.sampled_from(["True", "False"]), st.sampled_from(["left", "up/2"]), ODD])
+
+
+@given(st.data())
+def test_the_quick_reader_agrees_with_the_careful_one_or_steps_aside(data):
+    columns = [NUMBERS, st.integers(0, 999).map(str), NUMBERS, data.draw(KEYWORDS)]
+    rows = [list(row) for row in data.draw(st.lists(st.tuples(*columns), min_size=1, max_size=4))]
+    if data.draw(st.booleans()):
+        rows[-1][data.draw(st.integers(0, 3))] = data.draw(ODD)
+    lines = [HEADER, "r,l,t,note\r\n", *(",".join(row) + "\r\n" for row in rows)]
+
+    earlier = untouched.read_untouched("".join(lines[:-1]).encode(), None)
+    quick = untouched.read_untouched("".join(lines).encode(), earlier)
+
+    if quick is not None:
+        with warnings.catch_warnings(action="error"):
+            pd.testing.assert_frame_equal(quick.episodes, results._from_csv(lines, "file"), rtol=1e-14, atol=1e-300)
+
+
+def test_a_second_call_parses_only_the_new_episodes_and_notices_an_edit(monkeypatch):
+    parsed, parse = [], untouched._parse
+    monkeypatch.setattr(untouched, "_parse", lambda rows, names: parsed.append(rows.count(b"\n")) or parse(rows, names))
+    monkeypatch.setattr(results, "_from_csv", None)
+    env = Monitor(OldCounter(1), "run")
+
+    def play(episodes):
+        for _ in range(episodes):
+            env.reset()
+            env.step(0)
+        return load_results(".")
+
+    first = play(3)
+    first.loc[:, "r"] = -1.0
+    assert play(2)["r"].tolist() == play(0)["r"].tolist() == [1] * 5 and parsed == [3, 2]
+    file = Path("run.monitor.csv")
+    file.write_bytes(file.read_bytes().replace(b"\n1.0,", b"\n7.0,", 1))
+    assert load_results(".")["r"].tolist() == [7, 1, 1, 1, 1]

@@ -5,7 +5,8 @@ Gymnasium's way is ``reset(options={"reset_mask": mask})``, which several of its
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorObservationWrapper
 from gymnasium.wrappers.vector import NormalizeObservation, NormalizeReward
 
-from baselines_tf2.envs.env_layers import layers
-from baselines_tf2.envs.vec_env.util import map_arrays
+from baselines_tf2.envs.env_layers import layers, parameter_names
+from baselines_tf2.envs.vec_env.util import map_arrays, take
 
 # These reset all members whatever the mask. The named arrays hold their state, with members on the last axis.
 _RESET_EVERYBODY = {
@@ -23,21 +24,38 @@ _RESET_EVERYBODY = {
 }
 
 
-def reset_members(vector_env: Any, mask: np.ndarray, latest: Any) -> tuple[Any, Any]:
+def reset_members(vector_env: Any, mask: np.ndarray, latest: Any, actions: Any = None) -> tuple[Any, Any]:
     """Restart the masked members, and return observations and infos in which their rows are the new ones.
 
     :param latest: the current observations, by which an env that restarts the others too is found out.
+    :param actions: those of the step that has just ended these members' episodes, if that is why they restart.
     """
     chain = list(layers(vector_env))
+    obeys = isinstance(chain[-1], (SyncVectorEnv, AsyncVectorEnv, CartPoleVectorEnv))
+
+    def reset_base(reset: Callable[..., Any]) -> Any:
+        nonlocal obeys
+        if actions is not None and _steps_some(type(chain[-1])):
+            # Stepping only these makes it restart them in its own way. A reset would end a game that has lives left.
+            observations, *_, infos = chain[-1].step(take(actions, mask), env_id=np.flatnonzero(mask))
+            result = observations, infos
+        else:
+            result = _reset_layer(chain[-1], mask, reset)
+        if obeys or row_counts(result[0]) == {len(mask)}:
+            return result
+        obeys = True  # As EnvPool does, it gives the rows of the restarted members alone.
+        return _spread(result, mask)
+
     with contextlib.ExitStack() as stack:
-        for layer in chain:
+        for layer in chain[:-1]:
             stack.enter_context(_diverted(layer, functools.partial(_reset_layer, layer, mask)))
+        stack.enter_context(_diverted(chain[-1], reset_base))
         for member in chain[-1].envs if isinstance(chain[-1], SyncVectorEnv) else ():
             stack.enter_context(_diverted(member, lambda reset: reset()))  # As in gymnasium's own autoreset.
         observations, infos = vector_env.reset()
-    if not isinstance(chain[-1], (SyncVectorEnv, AsyncVectorEnv, CartPoleVectorEnv)):
+    if not obeys:
         kept: list[bool] = []
-        map_arrays(lambda new, old: kept.append(np.allclose(np.asarray(new)[~mask], old[~mask])), observations, latest)
+        map_arrays(lambda new, old: kept.append(_alike(np.asarray(new)[~mask], old[~mask])), observations, latest)
         if not all(kept) and not any(isinstance(layer, NormalizeObservation) for layer in chain):
             raise ValueError(
                 f"{type(chain[-1]).__name__} ignores reset(options={{'reset_mask': ...}}), so one member cannot be "
@@ -45,6 +63,47 @@ def reset_members(vector_env: Any, mask: np.ndarray, latest: Any) -> tuple[Any, 
                 "gymnasium.make_vec(..., vectorization_mode='sync')."
             )
     return observations, infos
+
+
+@functools.cache
+def _steps_some(kind: Any) -> bool:
+    """Whether a vector env can step chosen members, as EnvPool can."""
+    return "env_id" in parameter_names(kind.step)
+
+
+def warn_of_lost_lives(base: Any, terminated: np.ndarray, infos: Any) -> None:
+    """ale-py's vector env can restart a member only by beginning a new game."""
+    if hasattr(base, "ale") and "lives" in infos and np.any(terminated & (infos["lives"] > 0)):
+        warnings.warn(
+            "An episode has ended with lives left, and its game starts anew. To play on after a lost life, build "
+            "ale-py's vector env with life_loss_info=True and autoreset_mode='SameStep'.",
+            stacklevel=1,
+        )
+
+
+def row_counts(batch: Any) -> set[int]:
+    """The numbers of rows that the arrays of a batch have."""
+    counts: set[int] = set()
+    map_arrays(lambda rows: counts.add(len(rows)), batch)
+    return counts
+
+
+def _alike(new: np.ndarray, old: np.ndarray) -> bool:
+    return np.array_equal(new, old) or np.allclose(new, old)  # On images, the first is many times faster.
+
+
+def _spread(rows: Any, mask: np.ndarray) -> Any:
+    """Observations or infos of the masked members as those of all, with zeros for the others."""
+    if isinstance(rows, Mapping):
+        return {key: _spread(part, mask) for key, part in rows.items()}
+    if isinstance(rows, tuple):
+        return tuple(_spread(part, mask) for part in rows)
+    if np.shape(rows)[:1] != (np.count_nonzero(mask),):
+        return rows
+    rows = np.asarray(rows)
+    whole = np.zeros((len(mask), *rows.shape[1:]), rows.dtype)
+    whole[mask] = rows
+    return whole
 
 
 @contextlib.contextmanager

@@ -10,14 +10,20 @@ from gymnasium.vector.utils import batch_space, concatenate, create_empty_array,
 
 from baselines_tf2.envs.action_masks import TERMINAL_MASK
 from baselines_tf2.envs.casts import Caster
-from baselines_tf2.envs.env_layers import layers
+from baselines_tf2.envs.env_layers import layers, parameter_names
 from baselines_tf2.envs.env_rendering import render_env
 from baselines_tf2.envs.env_wrappers import leave_episodes_to_monitor
 from baselines_tf2.envs.nests import leaves, map_leaves
 from baselines_tf2.envs.vec_env.base_vec_env import Indices, StepResult, VecEnv, choose_seed
 from baselines_tf2.envs.vec_env.gymnasium_masks import VectorMasks
-from baselines_tf2.envs.vec_env.gymnasium_resets import reset_members, spend_pending_resets
+from baselines_tf2.envs.vec_env.gymnasium_resets import (
+    reset_members,
+    row_counts,
+    spend_pending_resets,
+    warn_of_lost_lives,
+)
 from baselines_tf2.envs.vec_env.infos import Ends, LazyInfos, copy_info, pass_info
+from baselines_tf2.envs.vec_env.supersuit_env import SuperSuitEnv
 from baselines_tf2.envs.vec_env.util import copy_batch, map_arrays, put, stack_observations, take
 
 # What vector wrappers have in order to be wrappers. Under these names, the members' attributes are meant.
@@ -25,7 +31,7 @@ _MACHINERY = {"env", *dir(VectorObservationWrapper), *dir(VectorActionWrapper), 
 
 
 class GymnasiumVecEnv(VecEnv):
-    """Adapts a gymnasium ``VectorEnv``, in any autoreset mode.
+    """Adapts a gymnasium ``VectorEnv``, in any autoreset mode, also EnvPool's, ale-py's and SuperSuit's.
 
     Members that gymnasium would restart on the next step, or never, are restarted at once through its
     ``reset_mask`` option, so no step is ever spent on a reset.
@@ -34,6 +40,8 @@ class GymnasiumVecEnv(VecEnv):
     """
 
     def __init__(self, vector_env: gymnasium.vector.VectorEnv, auto_reset: bool = True) -> None:
+        if not hasattr(vector_env, "single_observation_space"):
+            vector_env = SuperSuitEnv(vector_env)
         super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
         self.vector_env: Any = vector_env
         self.auto_reset = auto_reset
@@ -65,6 +73,12 @@ class GymnasiumVecEnv(VecEnv):
         seed, self._seed = self._seed, None
         observations, infos = self.vector_env.reset(seed=seed)
         self._shown = self._latest = self._copied(observations)
+        if row_counts(self._shown) - {self.num_envs}:
+            raise ValueError(
+                f"{type(self.vector_env.unwrapped).__name__} has {self.num_envs} members, but gave "
+                f"{min(row_counts(self._shown))} observations. Each step must have one for each member: leave out "
+                "batch_size, and use a task with one player."
+            )
         self._masks.infos, self._masks.restarts = infos, []
         self._waiting = np.zeros(self.num_envs, bool)
         return copy_batch(self._shown)
@@ -106,7 +120,8 @@ class GymnasiumVecEnv(VecEnv):
                 last = self._final_observations(_final_entries(batched_infos), ended)
             else:
                 spend_pending_resets(self.vector_env.unwrapped, ended)
-                self._restart(ended)
+                warn_of_lost_lives(self.vector_env.unwrapped, terminated, batched_infos)
+                self._restart(ended, self._actions)
         dones = ended | waiting
         if self.auto_reset:
             self._shown = self._latest
@@ -162,8 +177,8 @@ class GymnasiumVecEnv(VecEnv):
             finals = take(finals, ended)
         return put(self._latest, ended, finals)
 
-    def _restart(self, mask: np.ndarray) -> None:
-        started, infos = reset_members(self.vector_env, mask, self._latest)
+    def _restart(self, mask: np.ndarray, actions: Any = None) -> None:
+        started, infos = reset_members(self.vector_env, mask, self._latest, actions)
         self._latest = _choose(mask, self._copied(started), self._latest)
         self._masks.restarts.append((mask, infos))
 
@@ -213,11 +228,19 @@ class GymnasiumVecEnv(VecEnv):
             name = type(holder).__name__
             raise ValueError(f"{name} cannot apply {method} to only some members. Leave out indices.")
 
+    def render_members(self, indices: list[int]) -> Sequence[np.ndarray]:
+        images = self.get_images()
+        if len(images) != self.num_envs:
+            raise ValueError("This vector env gives one picture for all of its members. Leave out indices.")
+        return [images[index] for index in indices]
+
     def get_images(self) -> Sequence[np.ndarray]:
         base = self.vector_env.unwrapped
         for layer in (self.vector_env, base):  # A wrapper may show the frames in a window.
             if layer.render_mode == "rgb_array":
-                return list(layer.render())
+                # EnvPool draws only one member, unless it is told which.
+                which = {"env_ids": np.arange(self.num_envs)} if "env_ids" in parameter_names(layer.render) else {}
+                return list(layer.render(**which))
         if base.render_mode != "rgb_array_list":
             raise ValueError("This gymnasium VectorEnv gives no frames. Build it with render_mode='rgb_array'.")
         if hasattr(base, "envs"):  # This leaves the collected frames to the user.

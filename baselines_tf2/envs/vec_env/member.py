@@ -54,6 +54,16 @@ class Member:
     def __init__(self, env: Any) -> None:
         if isinstance(env, VecEnv) or hasattr(env, "single_action_space"):
             raise TypeError(f"{env!r} is already vectorized. Use it as it is, without DummyVecEnv or SubprocVecEnv.")
+        if hasattr(env, "possible_agents") and callable(getattr(env, "observation_space", None)):
+            raise TypeError(
+                f"{type(env).__name__} is a PettingZoo game. Make each of its agents a member of a vector env, with "
+                "supersuit.pettingzoo_env_to_vec_env_v1(parallel_env)."
+            )
+        if hasattr(type(env), "env_is_wrapped") and hasattr(env, "num_envs"):
+            raise TypeError(
+                f"{type(env).__name__} is a VecEnv of Stable Baselines3. Make it with this library's DummyVecEnv or "
+                "SubprocVecEnv or, in SuperSuit, with base_class='gymnasium'."
+            )
         if not is_env(env):
             hint = " That is a function or a class: call it." if callable(env) else ""
             raise TypeError(f"A function of env_fns returned {env!r}, not an environment with reset and step.{hint}")

@@ -61,6 +61,11 @@ def to_frame(table: Table, source: str, numbers: Collection[str] = (), counts: C
     return pd.DataFrame(frame)
 
 
+def is_word(cell: str) -> bool:
+    """Whether a cell is text that can stand for nothing else: no number, truth value or missing value."""
+    return cell[:1].isalpha() and cell.lower() not in {*_MISSING, *_TRUTH} and not is_number_like(cell)
+
+
 def _labels(table: Table) -> dict[str, int]:
     """Each column that has a name or a value, under the label that pandas would give it."""
     labels: dict[str, int] = {}
