@@ -94,9 +94,7 @@ def test_one_policy_learns_to_play_every_agent():
 
 def test_a_game_of_pettingzoos_own_plays_as_it_does_alone():
     def make():
-        return supersuit.black_death_v3(
-            pettingzoo.make("parallel", "butterfly/knights_archers_zombies-v11", max_cycles=20)
-        )
+        return pettingzoo.make("parallel", "butterfly/knights_archers_zombies-v11", max_cycles=20)
 
     env, alone = as_vec_env(supersuit.pettingzoo_env_to_vec_env_v1(make())), make()
     env.seed(1), env.reset(), alone.reset(seed=1)
