@@ -7,7 +7,10 @@ from setuptools import find_packages, setup
 EXTRAS = {
     "mpi": ["mpi4py>=4.0", "mpich>=4.2"],
     "tensorboard": ["tensorboard>=2.19"],
-    "plot": ["matplotlib>=3.8"],
+    "plot": ["matplotlib>=3.8", "scipy>=1.13"],
+    "tune": ["optuna>=4.0"],
+    "mlflow": ["mlflow-skinny>=3.0", "sqlalchemy>=2.0", "alembic>=1.13"],  # the last two for its default database
+    "wandb": ["wandb>=0.20"],
     "atari": ["ale-py>=0.11", "opencv-python-headless>=4.10"],
     "brax": ["brax>=0.14", "mujoco<4", "mujoco-mjx<4"],  # Brax 0.14 reads model fields that MuJoCo 4 has dropped
     "box2d": ["gymnasium[box2d]"],
@@ -30,7 +33,7 @@ TOOLS = [
     "myst-parser>=4",
     "furo>=2024.8",
 ]
-TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video", "onnx", "litert"]
+TESTED_EXTRAS = ["mpi", "tensorboard", "plot", "atari", "video", "onnx", "litert", "tune", "mlflow"]
 TEST = TEST_TOOLS + [need for name in TESTED_EXTRAS for need in EXTRAS[name]]
 
 setup(
@@ -54,5 +57,5 @@ setup(
         "tqdm>=4.66",
         "pyyaml>=6.0",
     ],
-    extras_require={**EXTRAS, "test": TEST, "dev": TEST + TOOLS + EXTRAS["legacy"]},
+    extras_require={**EXTRAS, "test": TEST, "dev": TEST + TOOLS + EXTRAS["wandb"] + EXTRAS["legacy"]},
 )

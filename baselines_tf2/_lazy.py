@@ -9,6 +9,8 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from baselines_tf2._sb3 import MODULES as SB3_MODULES
+
 
 def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
     """Build a module-level ``__getattr__``, and have ``dir`` list the attributes, for completion in a shell.
@@ -20,7 +22,8 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
     def load(name: str) -> Any:
         if name not in homes:
             # Importing Stable Baselines imported all its modules, so old scripts reach them as attributes.
-            if not name.startswith("_") and importlib.util.find_spec(f"{package}.{name}"):
+            is_sb3s = f"{package}.{name}".partition(".")[2] in SB3_MODULES
+            if not (name.startswith("_") or is_sb3s) and importlib.util.find_spec(f"{package}.{name}"):
                 return importlib.import_module(f"{package}.{name}")
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         value = getattr(importlib.import_module(homes[name]), name)

@@ -18,6 +18,7 @@ COMMANDS = {
     "migrate": "rewrite a Stable Baselines project for this package",
     "inspect": "describe a model file, old or new, without running anything in it",
     "train": "train a new or a saved model, with checkpoints",
+    "tune": "search for hyperparameters with Optuna",
     "evaluate": "score a saved model, and record a video of it",
     "export": "write a model as a SavedModel, for ONNX or for LiteRT",
     "plot": "draw learning curves",

@@ -37,6 +37,8 @@ def algorithm_name(name: Any) -> str:
     """The proper spelling of an algorithm's name: one of the package's, or of a module that has been imported."""
     known = [*baselines_tf2.__all__, *_imported_algorithms()]
     spelling = next((each for each in known if each.upper() == str(name).upper()), None)
+    if spelling is None and str(name).lower() == "ppo":
+        return "PPO2"
     if spelling is None:
         raise ValueError(
             f"There is no algorithm {name!r}. Choose from {', '.join(dict.fromkeys(known))}, or add --import MODULE "

@@ -57,11 +57,8 @@ def add_model_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=path, metavar="MODEL", help="a model file, a run folder or a zoo agent's folder")
 
 
-def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare what it can take to load a model."""
-    parser.add_argument(
-        "--statistics", type=path, metavar="PATH", help="an old model's VecNormalize file, or its obs_rms.pkl's folder"
-    )
+def add_import_argument(parser: argparse.ArgumentParser) -> None:
+    """Declare the option that brings in the user's code."""
     parser.add_argument(
         "--import",
         dest="imports",
@@ -70,6 +67,14 @@ def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MODULE",
         help="first import a module of yours, which registers an env or defines a policy or a wrapper",
     )
+
+
+def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare what it can take to load a model."""
+    parser.add_argument(
+        "--statistics", type=path, metavar="PATH", help="an old model's VecNormalize file, or its obs_rms.pkl's folder"
+    )
+    add_import_argument(parser)
     parser.add_argument("--trust-models", action="store_true", help="run the code that the model's files hold or name")
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 import baselines_tf2
+from baselines_tf2 import _sb3
 from baselines_tf2.cli.agents import algorithm_class
 from baselines_tf2.cli.environments import ENV_KEYS
 from baselines_tf2.cli.listeners import LISTENER_KEYS
@@ -56,6 +57,9 @@ def keyword_arguments(settings: Settings, env: Any) -> dict[str, Any]:
         values.pop("minibatch_size", None)  # which may be a preset's
         values |= {"minibatch_size": None} if "load" in settings else {}  # or a saved model's
     for name in sorted(values.keys() - known):
+        remedy = _sb3.argument_remedy(values.get("model_class", algorithm).ALGORITHM, name)
+        if remedy is not None:
+            raise ValueError(f"{_sb3.answer(name, remedy)} To have all settings read as in RL Zoo 3, add --sb3.")
         guesses = difflib.get_close_matches(name, [*known, *RUN_KEYS], n=1)
         hint = f"Did you mean {guesses[0]}?" if guesses else f"It takes: {', '.join(sorted(known))}."
         raise ValueError(f"{settings['algorithm']} has no hyperparameter {name!r}. {hint}")

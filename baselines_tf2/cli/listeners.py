@@ -20,9 +20,17 @@ PROGRESS = "progress.csv"
 TRACKERS = {"mlflow": MLflowWriter, "wandb": WandbWriter}
 _TRACKED_RUNS = "tracked-runs.json"
 _EVAL_EPISODES = 5
-_NEED_EVALUATIONS = ("eval_episodes", "patience", "reward_threshold")
+_NEED_EVALUATIONS = ("patience", "reward_threshold")
 #: The settings that this module reads.
-LISTENER_KEYS = ("eval_freq", *_NEED_EVALUATIONS, "save_freq", "callback", "writers", "metrics_interval")
+LISTENER_KEYS = (
+    "eval_freq",
+    "eval_episodes",
+    *_NEED_EVALUATIONS,
+    "save_freq",
+    "callback",
+    "writers",
+    "metrics_interval",
+)
 # Far from the seeds of the training envs, which count up from the model's.
 _EVALUATION_SEED = 1_000_003
 

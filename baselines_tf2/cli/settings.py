@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import re
 import warnings
 from collections.abc import Mapping
@@ -18,7 +19,8 @@ from baselines_tf2.storage.records import Reference
 Settings = dict[str, Any]
 
 #: The settings whose value may be a mapping. Any other key with a mapping under it starts a section.
-_MAPPINGS = ("policy_kwargs", "normalize", "env_kwargs", "env_wrapper", "callback", "writers")
+_MAPPINGS = ("policy_kwargs", "normalize", "env_kwargs", "env_wrapper", "callback", "writers", "optimizer")
+_MAPPINGS += ("replay_buffer_kwargs", "monitor_kwargs", "vec_env_wrapper")
 #: The settings that are text, whatever they look like.
 _TEXTS = ("env", "load", "statistics", "imports", "tensorboard_log", "expert_dataset")
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -61,8 +63,10 @@ def is_atari(env_id: str) -> bool:
     return "NoFrameskip" in env_id or env_id.startswith("ALE/")
 
 
-def read_settings(path: Path, env_id: Optional[str] = None) -> Settings:
-    """A file's settings or, if it has a section for each env, those for ``env_id``."""
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a file."""
+    if path.suffix == ".py":
+        raise ValueError(f"{path} is a program, and settings are never run. Write them as YAML.")
     try:
         with path.open("rb") as file:
             contents = yaml.load(file, _Loader)
@@ -73,8 +77,18 @@ def read_settings(path: Path, env_id: Optional[str] = None) -> Settings:
         ) from error
     if not isinstance(contents, dict) or not contents:
         raise ValueError(f"{path} holds no settings. Write one on each line, as in 'gamma: 0.99'.")
-    contents = {str(key): value for key, value in contents.items()}
-    sections = {key: value for key, value in contents.items() if isinstance(value, dict) and key not in _MAPPINGS}
+    return {str(key): value for key, value in contents.items()}
+
+
+def sections_of(contents: Mapping[str, Any]) -> dict[str, Settings]:
+    """A file's sections for envs, if it has any."""
+    return {key: value for key, value in contents.items() if isinstance(value, dict) and key not in _MAPPINGS}
+
+
+def read_settings(path: Path, env_id: Optional[str] = None) -> Settings:
+    """A file's settings or, if it has a section for each env, those for ``env_id``."""
+    contents = read_yaml(path)
+    sections = sections_of(contents)
     if not sections:
         return contents
     if env_id is None:
@@ -83,18 +97,21 @@ def read_settings(path: Path, env_id: Optional[str] = None) -> Settings:
     if strays:
         raise ValueError(f"{path} has {strays[0]} outside the sections for the envs. Indent it under one of them.")
     retired = [name for name in sections if successor_of(name) == env_id]
-    for name in (env_id, *retired, successor_of(env_id), "atari" if is_atari(env_id) else None):
+    for name in (env_id, *retired, successor_of(env_id), "atari" if is_atari(env_id) else None, "default"):
         if name in sections:
             return {str(key): value for key, value in sections[name].items()}
     raise ValueError(f"{path} has no section for {env_id}. It has: {', '.join(sections)}.")
 
 
-def parse(value: Any) -> Any:
-    """Replace each text that spells a number, a constant, a container or an activation by that value."""
+def parse(value: Any, names_as_text: bool = False) -> Any:
+    """Replace each text that spells a number, a constant, a container or an activation by that value.
+
+    :param names_as_text: leave every name, such as ``nn.ReLU`` or ``tf.nn.relu``, as text.
+    """
     if isinstance(value, Mapping):
-        return {key: parse(item) for key, item in value.items()}
+        return {key: parse(item, names_as_text) for key, item in value.items()}
     if isinstance(value, list):
-        return [parse(item) for item in value]
+        return [parse(item, names_as_text) for item in value]
     if not isinstance(value, str):
         return value
     text = value.strip()
@@ -104,7 +121,7 @@ def parse(value: Any) -> Any:
     if not (text.startswith(("dict(", "[", "{", "(", "'", '"')) or _ACTIVATION.fullmatch(text)):
         return _WORDS.get(text.lower(), text)
     try:
-        return _evaluate(ast.parse(text.replace("\N{NO-BREAK SPACE}", " "), mode="eval").body)
+        return _evaluate(ast.parse(text.replace("\N{NO-BREAK SPACE}", " "), mode="eval").body, names_as_text)
     except (SyntaxError, ValueError, TypeError) as error:
         raise ValueError(
             f"Cannot read {text!r}. It may hold numbers, quoted text, lists, dict(...) and activations such as "
@@ -136,14 +153,17 @@ def write_settings(path: Path, settings: Settings) -> None:
         yaml.safe_dump(with_values(settings), file, encoding="utf-8", allow_unicode=True, sort_keys=False)
 
 
-def _evaluate(node: ast.expr) -> Any:
+def _evaluate(node: ast.expr, names_as_text: bool) -> Any:
+    inner = functools.partial(_evaluate, names_as_text=names_as_text)
     if isinstance(node, ast.Call) and ast.unparse(node.func) == "dict" and not node.args:
         if all(keyword.arg for keyword in node.keywords):
-            return {keyword.arg: _evaluate(keyword.value) for keyword in node.keywords}
+            return {keyword.arg: inner(keyword.value) for keyword in node.keywords}
     elif isinstance(node, ast.Dict):
-        return {ast.literal_eval(key): _evaluate(item) for key, item in zip(node.keys, node.values, strict=True)}
+        return {ast.literal_eval(key): inner(item) for key, item in zip(node.keys, node.values, strict=True)}
     elif isinstance(node, (ast.List, ast.Tuple)):
-        return (list if isinstance(node, ast.List) else tuple)(map(_evaluate, node.elts))
+        return (list if isinstance(node, ast.List) else tuple)(map(inner, node.elts))
+    elif names_as_text and isinstance(node, (ast.Name, ast.Attribute)):
+        return ast.unparse(node)
     elif _ACTIVATION.fullmatch(ast.unparse(node)):
         module, _, name = re.sub(r"^tf\b", "tensorflow", ast.unparse(node)).rpartition(".")
         activation = tensorflow_names.find(Reference(module, name))

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import baselines_tf2
-from baselines_tf2.cli import UserError, arguments, tuned
+from baselines_tf2 import _sb3
+from baselines_tf2.cli import UserError, arguments, sb3_settings, tuned
 from baselines_tf2.cli.agents import Agent, algorithm_name, open_agent, settings_for_env
 from baselines_tf2.cli.environments import named_modules, normalize_options
 from baselines_tf2.cli.own_code import import_modules
-from baselines_tf2.cli.settings import Settings, read_settings, whole_setting
+from baselines_tf2.cli.settings import Settings, read_settings, read_yaml, sections_of, whole_setting
 
 _PRESETS = Path(__file__).with_name("presets")
 
@@ -25,7 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--subprocesses", action="store_true", help="step each copy in a process of its own")
     add("--seed", type=int, metavar="N", help="for the weights, the exploration and the envs")
     add("--preset", choices=sorted(entry.stem for entry in _PRESETS.iterdir()), help="ready-made settings")
-    add("--hyperparams", type=path, metavar="FILE", help="settings in the RL Zoo's YAML; they override the preset's")
+    add(
+        "--hyperparams",
+        "--conf-file",
+        type=path,
+        metavar="FILE",
+        help="settings in the YAML of either RL Zoo; they override the preset's",
+    )
+    add("--sb3", action="store_true", help="read the settings as Stable Baselines3's, although no name shows that")
     add(
         "--set",
         nargs="+",
@@ -61,6 +69,8 @@ def given_settings(options: argparse.Namespace, own_flags: Mapping[str, Any]) ->
     agent = None if options.load is None else open_agent(options.load, options.env, options.statistics)
     env_id = flags.get("env", agent and agent.settings.get("env"))
     given = flags if options.hyperparams is None else read_settings(options.hyperparams, env_id) | flags
+    if _are_sb3s(options, given):
+        given = sb3_settings.translate(given)
     if options.preset is not None:
         given = _preset(options.preset, given if agent is None else agent.settings | given) | given
     if agent is not None:
@@ -68,6 +78,24 @@ def given_settings(options: argparse.Namespace, own_flags: Mapping[str, Any]) ->
     elif options.statistics is not None:
         raise UserError("--statistics belongs to a saved model. Add --load MODEL.")
     return given
+
+
+def _are_sb3s(options: argparse.Namespace, given: Settings) -> bool:
+    """Whether the flag says so, or the names in the file do, or else the algorithm's."""
+    contents = {} if options.hyperparams is None else read_yaml(options.hyperparams)
+    sections, has_base = list(sections_of(contents).values()) or [contents], bool(options.preset or options.load)
+    if has_base and not (contents or options.sb3):
+        return False
+    speaks_sb3 = options.sb3 or sb3_settings.is_written_for_sb3(given.get("algorithm"), sections)
+    if speaks_sb3 and has_base:
+        raise UserError("Stable Baselines3's settings describe a whole new model. Leave --preset and --load out.")
+    return speaks_sb3 and "algorithm" in given
+
+
+def set_names(options: argparse.Namespace, settings: Settings) -> set[str]:
+    """The settings that ``--set`` fixes, also under our names if it gives SB3's."""
+    renamed = _sb3.RENAMED.get(algorithm_name(settings.get("model_class", settings["algorithm"])), {})
+    return {renamed.get(name, name) for name, _ in options.set}
 
 
 def _continuing(agent: Agent, given: Settings, options: argparse.Namespace) -> Settings:

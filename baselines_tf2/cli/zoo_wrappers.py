@@ -11,20 +11,25 @@ from baselines_tf2.envs.env_api import EnvWrapper
 class TimeFeatureWrapper(EnvWrapper):
     """Appends the share of the episode that remains, from 1 down to 0, to each observation.
 
+    Of a goal env's Dict, it lengthens the part ``"observation"``.
+
     :param max_steps: the length of an episode, for an env that is registered without a time limit.
     :param test_mode: always append 1.
     """
 
     def __init__(self, env: Any, max_steps: int = 1000, test_mode: bool = False) -> None:
         super().__init__(env)
-        inner = self.observation_space
+        whole = self.observation_space
+        self._has_parts = isinstance(whole, spaces.Dict) and "observation" in whole.spaces
+        inner = whole["observation"] if self._has_parts else whole
         if not isinstance(inner, spaces.Box) or len(inner.shape) != 1:
             raise ValueError(f"TimeFeatureWrapper lengthens a vector, but the observations are {inner}.")
-        self.observation_space = spaces.Box(np.float32([*inner.low, 0]), np.float32([*inner.high, 1]))
+        timed = spaces.Box(np.float32([*inner.low, 0]), np.float32([*inner.high, 1]))
+        self.observation_space = spaces.Dict({**whole.spaces, "observation": timed}) if self._has_parts else timed
         self._limit = getattr(self.spec, "max_episode_steps", None) or max_steps
         self._stride, self._elapsed = int(not test_mode), 0
 
-    def reset(self, **kwargs: Any) -> tuple[np.ndarray, dict[str, Any]]:
+    def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = super().reset(**kwargs)
         self._elapsed = 0
         return self._timed(observation), info
@@ -34,8 +39,10 @@ class TimeFeatureWrapper(EnvWrapper):
         self._elapsed += self._stride
         return self._timed(observation), *rest
 
-    def _timed(self, observation: np.ndarray) -> np.ndarray:
-        return np.append(observation, 1 - self._elapsed / self._limit).astype(np.float32)
+    def _timed(self, observation: Any) -> Any:
+        vector = observation["observation"] if self._has_parts else observation
+        timed = np.append(vector, 1 - self._elapsed / self._limit).astype(np.float32)
+        return {**observation, "observation": timed} if self._has_parts else timed
 
 
 class DoneOnSuccessWrapper(EnvWrapper):

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, Optional
 
+from baselines_tf2 import _sb3
 from baselines_tf2.core import hyperparameters, keras_optimizer, settings
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.engine.backend import keras
@@ -95,6 +96,8 @@ def _report_spare_keyword(algorithm: Any, name: str) -> None:
         warnings.warn(f"{fault}, which has no effect here. Pass it to learn.", stacklevel=2)
     elif guesses:
         raise ValueError(f"{fault}, which is no hyperparameter. Did you mean {guesses[0]!r}?")
+    elif (remedy := _sb3.argument_remedy(algorithm.ALGORITHM, name)) is not None:
+        warnings.warn(f"{fault}, which has no effect on training. {_sb3.answer(name, remedy)}", stacklevel=2)
     else:
         warnings.warn(f"{fault}, which has no effect on training. It takes: {', '.join(sorted(known))}.", stacklevel=2)
 

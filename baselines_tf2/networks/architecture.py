@@ -18,6 +18,8 @@ class Architecture(NamedTuple):
 
 def parse_net_arch(net_arch: Any, recurrent: bool) -> Architecture:
     """Check and split a list of shared widths that may end in a dict of the two heads' own."""
+    if isinstance(net_arch, Mapping):
+        raise ValueError(f"net_arch must be a list. Put Stable Baselines3's form into one: net_arch=[{net_arch!r}].")
     if not _is_list(net_arch):
         raise ValueError(f"net_arch must be a list, {_EXAMPLE}, not {net_arch!r}.")
     shared, heads = [], {}

@@ -7,6 +7,7 @@ from typing import Any, Union
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2._sb3 import policy_answers
 from baselines_tf2.engine.backend import keras, tf
 from baselines_tf2.envs.nests import map_leaves
 from baselines_tf2.networks import wide_bounds
@@ -94,7 +95,8 @@ def extractor_layer(extractor: Any, options: Mapping[str, Any]) -> keras.layers.
 def refuse_unknown(options: Mapping[str, Any]) -> None:
     """Raise if a policy got keyword arguments that nothing takes."""
     if options:
-        raise ValueError(f"Unknown keywords for policy: {sorted(options)}. Check the spelling in policy_kwargs.")
+        remedy = policy_answers(options) or "Check the spelling in policy_kwargs."
+        raise ValueError(f"Unknown keywords for policy: {sorted(options)}. {remedy}")
 
 
 def warn_if_scaling_blinds(space: spaces.Space) -> None:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from baselines_tf2._sb3 import POLICY_KEYS
 from baselines_tf2.engine.backend import keras
 from baselines_tf2.networks import towers
 from baselines_tf2.networks.features import extractor_layer, refuse_unknown
@@ -19,6 +20,8 @@ def make_extractor(cnn_extractor: Any, options: Mapping[str, Any]) -> keras.laye
     """
     if cnn_extractor is nature_cnn and not options:
         return NatureCnn()
+    if cnn_extractor is nature_cnn:
+        refuse_unknown({key: x for key, x in options.items() if key in POLICY_KEYS})
     if issubclass(cnn_extractor if isinstance(cnn_extractor, type) else type(cnn_extractor), keras.layers.Layer):
         return extractor_layer(cnn_extractor, options)
     if not callable(cnn_extractor):

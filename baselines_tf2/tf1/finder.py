@@ -5,6 +5,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Optional
 
+from baselines_tf2 import _sb3
 from baselines_tf2.tf1.members import MEMBERS, extend_classes
 from baselines_tf2.tf1.module_names import PACKAGE, OldModule, short_name
 from baselines_tf2.tf1.old_modules import OLD_MODULES
@@ -34,9 +35,20 @@ class _Loader:
         return getattr(vars(self).get("_source"), name)
 
 
+class _Refusal(_Loader):
+    """Stands for a module that only Stable Baselines3 has."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__.removeprefix(f"{PACKAGE}.")
+        raise ModuleNotFoundError(f"No module named {module.__name__!r}. {_sb3.answer(name, _sb3.MODULES[name])}")
+
+
 class _Finder:
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
         name = short_name(fullname)
+        if fullname.startswith(f"{PACKAGE}.") and name in _sb3.MODULES:
+            refusal: Any = _Refusal(None)
+            return ModuleSpec(fullname, refusal)
         if not fullname.startswith(f"{PACKAGE}.") or (name not in OLD_MODULES and fullname not in MEMBERS):
             return None
         others = sys.meta_path[sys.meta_path.index(self) + 1 :]

@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from baselines_tf2._moved import former_name
+from baselines_tf2._sb3 import missing_name
 from baselines_tf2.tf1.homes import HOMES, MODULES, ON_FIRST_USE, REMOVED
 from baselines_tf2.tf1.old_modules import OLD_MODULES
 from baselines_tf2.tf1.refusals import removed_class
@@ -61,7 +62,7 @@ class OldModule(ModuleType):
         if f"{path}.{name}".lstrip(".") in OLD_MODULES:
             return importlib.import_module(f"{self.__name__}.{name}")
         if name not in homes:
-            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+            raise missing_name(self.__name__, name, sys._getframe(1))
         if name in REMOVED:
             return removed_class(name, REMOVED[name])
         module, _, attribute = homes[name].partition(":")

@@ -24,6 +24,7 @@ _SOURCES = {
     "envs": "envs.atari_wrappers envs.vec_env.base_vec_env envs.vec_env.subproc_vec_env her.utils",
     "data": "common.dataset experience.segment_tree gail.dataset.dataset",
     "logs": "reporting.tensorboard reporting.logger",
+    "sb3": "core.base reporting.callbacks reporting.logger",
 }
 #: For each module of the core, the modules here that extend its classes.
 MEMBERS = {
