@@ -12,7 +12,12 @@ import numpy as np
 
 from baselines_tf2.engine.deferred import Deferred, unused_imports_deferred
 
-_NOTICES = (b"oneDNN custom operations are on", b"before absl::InitializeLog()")
+_NOTICES = (
+    b"oneDNN custom operations are on",
+    b"before absl::InitializeLog()",
+    b"when one has already been registered",  # this and the next are from TensorFlow 2.19
+    b"computation placer already registered",
+)
 
 
 def _flush_stderr() -> None:
