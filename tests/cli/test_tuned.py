@@ -1,3 +1,4 @@
+import copy
 import json
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def stand_in(algorithm, entry, n_envs):
     env.action_space = (
         spaces.Discrete(2) if entry in DISCRETE or algorithm in ("DQN", "ACER") else spaces.Box(-1, 1, (2,))
     )
-    return DummyVecEnv([lambda: env] * n_envs)
+    return DummyVecEnv([lambda: copy.copy(env)] * n_envs)
 
 
 @pytest.mark.slow

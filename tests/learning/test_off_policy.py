@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from baselines_tf2 import DDPG, DQN, HER, SAC, TD3
+from baselines_tf2 import DDPG, DQN, HER, SAC, TD3, TQC
 from baselines_tf2.common.bit_flipping_env import BitFlippingEnv
 from baselines_tf2.common.callbacks import EvalCallback, StopTrainingOnRewardThreshold
 from baselines_tf2.common.cmd_util import make_vec_env
@@ -11,6 +11,7 @@ from baselines_tf2.common.evaluation import evaluate_policy
 from baselines_tf2.common.noise import NormalActionNoise
 
 pytestmark = pytest.mark.slow
+_SOFT = {"learning_rate": 2e-3, "train_freq": 20, "gradient_steps": -1, "batch_size": 128}
 
 
 def score_after_training(model, env_id, budget, good_enough, eval_freq):
@@ -32,7 +33,9 @@ def test_dqn_learns_cartpole():
 @pytest.mark.parametrize(
     ("algorithm", "options"),
     [
-        (SAC, {"learning_rate": 2e-3, "train_freq": 20, "gradient_steps": -1, "batch_size": 128}),
+        (SAC, _SOFT),
+        (SAC, {**_SOFT, "value_network": False}),
+        (TQC, {**_SOFT, "policy_kwargs": {"layers": [64, 64]}}),
         (TD3, {"learning_rate": 2e-3, "learning_starts": 1000, "action_noise": NormalActionNoise(0, 0.1)}),
         (DDPG, {"actor_lr": 3e-4, "critic_lr": 2e-3, "nb_train_steps": -1, "random_exploration": 0.3}),
     ],
