@@ -54,6 +54,27 @@ learning: $(READY)
 slow: $(READY)
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m slow --ignore tests/learning
 
+# The real EnvPool, PettingZoo, SuperSuit and Brax. They go into an environment that lies over .venv, because Brax brings
+# JAX, which would slow every import of Keras.
+ECOSYSTEM := build/ecosystem
+$(ECOSYSTEM)/.ready: $(READY)
+	$(BIN)/python -m venv --clear --without-pip $(ECOSYSTEM)
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$($(ECOSYSTEM)/bin/python -c 'import site; print(site.getsitepackages()[0])')/main.pth"
+	$(ECOSYSTEM)/bin/python -m pip install --quiet --no-compile \
+		"brax>=0.14" "mujoco<4" "mujoco-mjx<4" "envpool>=1.2" "pettingzoo>=1.28" "supersuit>=3.11"
+	touch $@
+
+.PHONY: ecosystem bench-envs
+ecosystem: $(ECOSYSTEM)/.ready
+	XLA_FLAGS=--xla_backend_optimization_level=0 $(ECOSYSTEM)/bin/python -m pytest -q -k "ecosystem or brax" \
+		tests/ecosystem tests/batched/test_brax_vec_env.py tests/envs/vec_env/test_contract.py
+
+# PPO2 on Atari and MuJoCo, beside Stable Baselines3. Set PEERS_PYTHON first; see docs/performance.md.
+bench-envs: $(READY)
+	$(BIN)/python -m pip install --quiet "gymnasium[mujoco]" "envpool>=1.2"
+	$(BIN)/python docs/benchmarks/real_envs.py $(TASKS)
+
 # Set LEGACY_PYTHON and PEERS_PYTHON first; see docs/performance.md.
 bench: $(READY)
 	$(BIN)/python docs/benchmarks/compare.py $(WORKLOADS) --repeats 3

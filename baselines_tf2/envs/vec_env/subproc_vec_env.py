@@ -89,7 +89,7 @@ class SubprocVecEnv(MemberVecEnv):
         count = min(n_workers or usable_cores(), total)
         queues = {first: list(range(first + count, total, count)) for first in range(count)}
         for first, queue in queues.items():
-            self._add_worker(first, [factories[index] for index in (first, *queue)])
+            self._add_worker(first, factories[first], [factories[index] for index in queue])
         found: dict[int, Description] = {}
         while queues:
             deadline = time.monotonic() + _PATIENCE
@@ -106,14 +106,14 @@ class SubprocVecEnv(MemberVecEnv):
                     self._send(number, "add")
                 else:
                     for index in queues.pop(number):
-                        self._add_worker(index, [factories[index]])
+                        self._add_worker(index, factories[index], [])
         for number, crew in enumerate(self._crews):
             if crew[-1] not in found:
                 ((found[crew[-1]], _, _),) = self._receive(number, crew[-1:])
         return [found[index] for index in range(total)]
 
-    def _add_worker(self, first: int, factories: Sequence[Callable[[], Any]]) -> None:
-        process, remote = worker.start_worker(factories, self._memory, self._start_method, self._with_script)
+    def _add_worker(self, first: int, factory: Callable[[], Any], more: Sequence[Callable[[], Any]]) -> None:
+        process, remote = worker.start_worker(factory, self._start_method, self._with_script, more, self._memory)
         self.processes.append(process)
         self.remotes.append(remote)
         self._crews.append([first])

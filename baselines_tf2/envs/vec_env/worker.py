@@ -19,7 +19,7 @@ import numpy as np
 
 from baselines_tf2.engine import forks, launcher
 from baselines_tf2.envs.vec_env import unguarded
-from baselines_tf2.envs.vec_env.crew import Crew, failure
+from baselines_tf2.envs.vec_env.crew import Crew, dumps, failure
 
 CLOSE_SECONDS = 5.0
 _setups: list[Callable[[], None]] = []
@@ -65,15 +65,19 @@ def _asked_for(start_method: Optional[str]) -> Optional[str]:
 
 
 def start_worker(
-    factories: Sequence[Callable[[], Any]], memory: Optional[Connection], start_method: str, with_script: bool = True
+    factory: Callable[[], Any],
+    start_method: str,
+    with_script: bool = True,
+    more: Sequence[Callable[[], Any]] = (),
+    memory: Optional[Connection] = None,
 ) -> tuple[Any, Connection]:
-    """Start a worker that makes the first of these envs at once, and each of the others when it is asked to.
+    """Start a worker that makes one env at once, and each of ``more`` when it is asked to.
 
     Its first reply is that of :meth:`Crew.add`. Returns the process and our end of its pipe.
     """
     context: Any = multiprocessing.get_context(start_method)
     with _starting:
-        recipe = list(factories) if start_method == "fork" else _recipe(factories, with_script)
+        recipe = [factory, *more] if start_method == "fork" else _recipe([factory, *more], with_script)
         ours, theirs = context.Pipe()
         process = context.Process(target=_work, args=(theirs, recipe, memory), daemon=True)
         script = sys.modules["__main__"]
@@ -129,11 +133,11 @@ def _work(pipe: Connection, recipe: Any, memory: Optional[Connection]) -> None:
         try:
             crew = Crew(_follow(recipe), memory)
         except Exception as error:
-            pipe.send_bytes(pickle.dumps([failure(error)]))
+            pipe.send_bytes(dumps([failure(error)]))
             return
         method, args = "add", ()
         while True:
-            pipe.send_bytes(pickle.dumps(getattr(crew, method)(*args), pickle.HIGHEST_PROTOCOL))
+            pipe.send_bytes(dumps(getattr(crew, method)(*args)))
             if method == "close":
                 return
             method, args = pickle.loads(pipe.recv_bytes())
