@@ -76,6 +76,10 @@ def test_a_wrapper_takes_it():
 def test_what_cannot_be_done_is_explained():
     with pytest.raises(TypeError, match="PettingZoo game.*pettingzoo_env_to_vec_env_v1"):
         as_vec_env(Guessing())
+    with pytest.raises(TypeError, match="VecEnv of Stable Baselines3.*base_class='gymnasium'"):
+        as_vec_env(
+            type("SB3VecEnvWrapper", (), {"num_envs": 2} | dict.fromkeys(["step", "reset", "env_is_wrapped"], print))()
+        )
     env = as_vec_env(games())
     env.reset()
     with pytest.raises(ValueError, match="cannot restart only some agents"):

@@ -89,13 +89,12 @@ class DummyVecEnv(MemberVecEnv):
         rows = self.buf_obs.get(None) if is_usual else None
         dtype, shape = (rows.dtype, rows.shape[1:]) if type(rows) is np.ndarray else (None, None)
         at_once, others, array = is_usual and len(infos) > 1, {}, np.ndarray
-        dones[:] = False
         for index, member in enumerate(self._members):
             observation, reward, done, infos[index] = member.step(actions[index], auto_reset)
             # A subclass may have made room for several rewards.
             rewards[index] = reward if type(reward) is float or rewards.ndim > 1 else as_float(reward)
+            dones[index] = done
             if done:
-                dones[index] = True
                 self._cast_ending(infos[index])
             if type(observation) is array and observation.dtype is dtype and observation.shape == shape:
                 rows[index] = observation
