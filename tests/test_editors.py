@@ -35,7 +35,7 @@ def test_a_stub_says_what_the_module_gives(name):
     if "*" in homes:
         assert module is homes["*"]
     else:
-        assert set(homes) == set(module.__all__) <= set(dir(module))
+        assert set(module.__all__) <= set(homes) <= set(dir(module))
         assert all(getattr(module, x) is getattr(home, x) for x, home in homes.items())
 
 

@@ -66,7 +66,8 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 # Otherwise the first tensor takes all of a GPU's memory, and leaves none for a second process.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-if "AVX512F" in np.show_config(mode="dicts")["SIMD Extensions"].get("found", ()):
+# NumPy 2.4 and later report AVX-512 under the second name.
+if {"AVX512F", "X86_V4"} & set(np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())):
     # Convolutions are faster with oneDNN, which TensorFlow turns on by itself only for some processors.
     # With AVX2 alone it falls back on a reference kernel, which is a hundred times slower.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")

@@ -41,6 +41,9 @@ _ERRORS = {
         f"NumPy 2.3 removed this. {_OLD_NUMPY}"
     ),
     r"only 0-dimensional arrays can be converted": f"NumPy 2.4 no longer takes such an array as a number. {_OLD_NUMPY}",
+    r"setting an array element with a sequence\.$": (
+        f"If that sequence is an array of one element, NumPy 2.4 no longer takes it as a number. {_OLD_NUMPY}"
+    ),
     r"inhomogeneous shape": (
         "NumPy no longer makes an array of parts that differ in shape. Pass dtype=object, or take the number out of "
         "a one-element array with .item()."
@@ -55,7 +58,9 @@ _ERRORS = {
     r"Python integer -?\d+ out of bounds for u?int": (
         "NumPy 2 no longer widens or wraps a small integer type. Convert the value first, with int() or .astype(int)."
     ),
-    r"`ptp` was removed|`itemset` was removed": "NumPy 2 removed this method. Write np.ptp(x), or x[index] = value.",
+    r"`(ptp|itemset)` was removed|ndarray' object has no attribute '(ptp|itemset)'": (
+        "NumPy 2 removed this method. Write np.ptp(x), or x[index] = value."
+    ),
     _LACKS.format("numpy", "fv|[ip]?pmt|m?irr|nper|n?pv|rate"): (
         "NumPy's financial functions are now in numpy_financial. Run: pip install numpy-financial"
     ),

@@ -60,6 +60,7 @@ def test_the_launcher_supplies_them_and_names_the_remedy_for_a_missing_package()
     [
         (lambda: np.asarray([[1], [1, 2]]), "dtype=object"),
         (lambda: np.uint8(1) + 300, "astype(int)"),
+        (lambda: np.zeros(2).__setitem__(0, [1, 2]), "one element"),
         (lambda: np.ones(2).ptp(), "np.ptp(x)"),
         (lambda: np.vstack(map(np.ones, [1, 1])), "list()"),
         (lambda: np.histogram([1], normed=True), "density"),
