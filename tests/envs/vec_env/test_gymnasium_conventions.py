@@ -45,6 +45,7 @@ def test_gymnasiums_episode_statistics_stand_beside_a_monitors():
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 @pytest.mark.parametrize("monitored", [False, True])
 def test_so_do_those_of_its_vector_wrapper(mode, monitored):
+    pytest.importorskip("gymnasium", "1.3")  # its DictInfoToList used to fail on these statistics
     wrap = Monitor if monitored else gymnasium.Wrapper
     members = SyncVectorEnv([lambda n=n: wrap(NewCounter(n)) for n in (1, 3)], autoreset_mode=mode)
     recorder = vector.RecordEpisodeStatistics(members)

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import vector as wrappers
+from packaging.version import Version
 
 from baselines_tf2.common.vec_env import DummyVecEnv, VecNormalize, as_vec_env
 from tests.toy_envs import counters
@@ -33,12 +34,14 @@ def test_every_mode_gives_the_transitions_of_dummy_vec_env(vectorizer, mode):
             episodes.append((infos[member]["episode"]["r"], infos[member]["episode"]["l"]))
     env.set_attr("length", 9, indices=1)
 
-    assert episodes == [(5, 2), (12, 3), (5, 2), (5, 2), (12, 3)]  # 2 + 3, and 3 + 4 + 5
+    if mode != AutoresetMode.SAME_STEP or Version(gymnasium.__version__) >= Version("1.4"):  # its wrapper miscounted
+        assert episodes == [(5, 2), (12, 3), (5, 2), (5, 2), (12, 3)]  # 2 + 3, and 3 + 4 + 5
     assert env.get_attr("length") == [2, 9]
     env.close()
 
 
 def test_gymnasiums_normalizers_survive_partial_resets():
+    pytest.importorskip("gymnasium", "1.3")  # its NormalizeReward used to sum over the end of an episode
     inner = wrappers.NormalizeObservation(SyncVectorEnv(counters(2, 5)))
     outer = wrappers.NormalizeReward(inner, gamma=1.0)
     env = as_vec_env(outer)
