@@ -221,10 +221,11 @@ class Descent:
 
     def _gradient(self, slot: str, weights: Tensors, losses: Mapping[str, Any], inputs: Tensors) -> tf.Tensor:
         runs = self._runs[slot]
-        pieces = [self._layouts[run.group].gradient(losses[part], weights, run.names) for part, run in runs.items()]
-        gradient, limit = tf.concat(pieces, axis=0), _limit(self._optimizers[slot].clip_each, inputs)
-        sizes = list(map(math.prod, self._shapes(slot).values()))
-        return gradient if limit is None else clip_pieces(gradient, sizes, limit)
+        pieces = []
+        for part, run in runs.items():
+            pieces += self._layouts[run.group].gradient_pieces(losses[part], weights, run.names)
+        gradient, limit = _joined(pieces), _limit(self._optimizers[slot].clip_each, inputs)
+        return gradient if limit is None else clip_pieces(gradient, [x.shape[0] for x in pieces], limit)
 
     def _warn_of_idle_layers(self, loss: tf.Tensor, weights: Tensors) -> None:
         for part, names in self._layers.parts.items():

@@ -1,16 +1,17 @@
 """Pure functions of named arrays, compiled once for each set of shapes and run in one call."""
 
 import collections
+import itertools
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Optional
 
 import numpy as np
 
-from baselines_tf2.engine import forks, xla
+from baselines_tf2.engine import forks, tapes, xla
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.engine.dispatch import TracedFunction, to_tensor, writable_tensor
-from baselines_tf2.engine.nested import outline
+from baselines_tf2.engine.dispatch import TracedFunction, to_tensor, values_of, writable_tensor
+from baselines_tf2.engine.nested import outline, rebuilt
 
 Tensors = dict[str, tf.Tensor]
 Arrays = dict[str, np.ndarray]
@@ -49,14 +50,11 @@ class CompiledFunction:
     def __call__(
         self, state: Mapping[str, tf.Tensor], inputs: Mapping[str, Any], **static: Hashable
     ) -> tuple[Tensors, Arrays]:
-        inputs = dict(inputs)
-        arrays = [x if isinstance(x, np.ndarray) else np.float32(x) for x in tf.nest.flatten(inputs)]
-        key = (*state, outline(inputs), *[(x.shape, x.dtype) for x in arrays], *static.items())
-        plan = self._plans.get(key)
-        if plan is None:
-            plan = self._make_plan(key, state, tf.nest.pack_sequence_as(inputs, arrays), static)
+        leaves: list[Any] = []
+        key = (*state, outline(inputs, leaves), *static.items())
+        plan = self._plans.get(key) or self._make_plan(key, state, inputs, static)
         try:
-            return plan.run(list(state.values()), arrays)
+            return plan.run(state.values(), leaves)
         except tf.errors.InvalidArgumentError as error:
             if not (self._jit_compile and self._design is None and _UNCOMPILABLE in error.message):
                 raise
@@ -65,7 +63,7 @@ class CompiledFunction:
         return self(state, inputs, **static)
 
     def _make_plan(
-        self, key: Hashable, state: Mapping[str, tf.Tensor], inputs: Arrays, static: Mapping[str, Hashable]
+        self, key: Hashable, state: Mapping[str, tf.Tensor], inputs: Mapping[str, Any], static: Mapping[str, Hashable]
     ) -> "_Plan":
         forks.refuse_if_stranded()
         shared_key = self._design, self._jit_compile and xla.usable(), key
@@ -114,11 +112,14 @@ class _Plan:
         self,
         function: Callable[..., tuple[Tensors, Tensors]],
         state: Mapping[str, tf.Tensor],
-        inputs: Arrays,
+        inputs: Mapping[str, Any],
         static: Mapping[str, Hashable],
         jit_compile: bool,
     ) -> None:
-        arrays, structure = tf.nest.flatten(inputs), tf.nest.map_structure(lambda _: None, inputs)
+        given: list[Any] = []
+        outline(inputs, given)
+        arrays = [x if isinstance(x, np.ndarray) else np.float32(x) for x in given]
+        structure = rebuilt(inputs, itertools.repeat(None))
         packed = [i for i, x in enumerate(arrays) if _arrives_as(x).itemsize == 4 and x.size <= _LARGEST_PACKED]
         sizes = [arrays[i].size for i in packed]
         self._packed = [(i, arrays[i].shape, _arrives_as(arrays[i])) for i in packed]
@@ -132,7 +133,7 @@ class _Plan:
             leaves = {i: x for (i, _), x in zip(self._separate, tensors[len(state) :], strict=True)}
             for (i, shape, dtype), piece in zip(self._packed, tf.split(buffer, sizes) if packed else [], strict=True):
                 leaves[i] = tf.reshape(piece if dtype == np.float32 else tf.bitcast(piece, dtype), shape)
-            unpacked = tf.nest.pack_sequence_as(structure, [leaves[i] for i in sorted(leaves)])
+            unpacked = rebuilt(structure, (leaves[i] for i in sorted(leaves)))
             new_state, outputs = function(dict(zip(state, tensors, strict=False)), unpacked, **static)
             self._state_names = list(new_state)
             return [self._pack(outputs), *new_state.values()]
@@ -156,18 +157,19 @@ class _Plan:
             start = stop
         return tf.concat(pieces, axis=0)
 
-    def run(self, state: list[tf.Tensor], arrays: list[np.ndarray]) -> tuple[Tensors, Arrays]:
+    def run(self, state: Iterable[tf.Tensor], arrays: list[Any]) -> tuple[Tensors, Arrays]:
         try:
             buffer = self._spare_buffers.pop()
         except IndexError:
             buffer = _Buffer(self._packed)
         for index, view in buffer.views:
             view[...] = arrays[index]
-        separate = [to_tensor(np.asarray(arrays[index], dtype)) for index, dtype in self._separate]
         in_place = buffer.tensor is not None and self.traced.uses_xla  # otherwise a result may be a view of it
-        argument = buffer.tensor if in_place else to_tensor(buffer.array.copy())
-        packed, *new_state = self.traced([argument, *state, *separate])
-        flat = packed.numpy()
+        arguments = [buffer.tensor if in_place else to_tensor(buffer.array.copy()), *state]
+        for index, dtype in self._separate:
+            arguments.append(to_tensor(np.asarray(arrays[index], dtype)))
+        packed, *new_state = self.traced(arguments)
+        flat = values_of(packed).copy()
         self._spare_buffers.append(buffer)
         outputs = {name: flat[at] for name, at in self._outputs}
         for name, shape, dtype in self._converted:
@@ -226,10 +228,10 @@ def repeat_recording(
 
     def advance(index: tf.Tensor, carried: tuple[Tensors, tf.Tensor, Tensors]) -> tuple[Tensors, tf.Tensor, Tensors]:
         changed, record = traced(index, state | carried[0])
-        rows = {name: tf.tensor_scatter_nd_update(x, [[index]], [record[name]]) for name, x in carried[2].items()}
+        rows = {name: tapes.written(tape, index, record[name]) for name, tape in carried[2].items()}
         return changed, carried[1] + tf.stack([record[name] for name in scalars]), rows
 
-    empty = {name: tf.zeros([count, *x.shape]) for name, x in recorded.items() if name not in scalars}
+    empty = {name: tapes.blank(count, x) for name, x in recorded.items() if name not in scalars}
     start = {x: state[x] for x in changing}, tf.zeros(len(scalars)), empty
     if until is None:
         made, (changed, totals, rows) = max(count, 1), repeat(count, advance, start)
@@ -241,5 +243,5 @@ def repeat_recording(
             parallel_iterations=1,
         )
         made = tf.cast(made, tf.float32)
-    results = rows | dict(zip(scalars, tf.unstack(totals / made), strict=True))
-    return changed, {name: results[name] for name in recorded}
+    means = dict(zip(scalars, tf.unstack(totals / made), strict=True))
+    return changed, {name: means[name] if name in means else tapes.stacked(rows[name]) for name in recorded}

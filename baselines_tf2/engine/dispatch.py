@@ -19,6 +19,7 @@ from baselines_tf2.engine.versions import calls
 _ALIGNMENT = 64
 
 to_tensor: Callable[[np.ndarray], tf.Tensor] = calls.to_tensor
+values_of: Callable[[tf.Tensor], np.ndarray] = calls.values_of
 unfused: Callable[..., Sequence[tf.Tensor]] = calls.unfused
 
 
@@ -44,7 +45,7 @@ def build(function: Callable[[], Any]) -> Any:
 
 def view_of(tensor: tf.Tensor) -> np.ndarray:
     """An eager tensor's values, read-only, without the copy that ``numpy()`` makes."""
-    view = calls.values_of(tensor)
+    view = values_of(tensor)
     view.setflags(write=False)
     return view
 
@@ -58,7 +59,7 @@ def writable_tensor(size: int) -> tuple[np.ndarray, Optional[tf.Tensor]]:
     start = -padded.ctypes.data % _ALIGNMENT // 4
     array = padded[start : start + size]
     tensor = None if tf.config.get_visible_devices("GPU") else to_tensor(array)
-    return array, tensor if tensor is not None and np.shares_memory(calls.values_of(tensor), array) else None
+    return array, tensor if tensor is not None and np.shares_memory(values_of(tensor), array) else None
 
 
 class TracedFunction:
@@ -82,10 +83,10 @@ class TracedFunction:
 
     def __call__(self, arguments: list[tf.Tensor]) -> list[tf.Tensor]:
         """Run the graph on eager tensors that fit the specs; nothing checks that they do."""
-        forks.refuse_if_stranded()
-        if self._run is not None:
+        if self._run is not None and not forks.stranded:
             with xla.programs:
                 return self._run(arguments)
+        forks.refuse_if_stranded()
         with eagerly():
             if xla.compiles_part_of(self.graph):
                 xla.programs.add(self)

@@ -6,6 +6,7 @@ from typing import Any, Optional
 
 import numpy as np
 
+from baselines_tf2.engine import blas
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import suits_xla
 from baselines_tf2.engine.dispatch import TracedFunction, to_tensor, view_of
@@ -50,6 +51,7 @@ class Inference:
         self._weights = weights
         used = names if self._program is None else [names[slot] for slot in self._program.used_weights]
         self._places = [(weights.slices[name], weights.shapes[name]) for name in used]
+        self._widest = 0 if self._program is None else max((at.stop - at.start for at, _ in self._places), default=0)
         self._bound: tuple[Optional[tf.Tensor], Any] = None, None
 
     @property
@@ -62,7 +64,8 @@ class Inference:
         if current is not bound:
             run = self._bind(current)
             self._bound = current, run
-        results = run(*inputs)
+        threaded = self._widest * len(inputs[0]) in blas.MIDDLING
+        results = blas.on_one_thread(run, *inputs) if threaded else run(*inputs)
         position = self._n_outputs
         for axis in self._axes:
             array = results[position]
@@ -73,7 +76,7 @@ class Inference:
 
     def _bind(self, tensor: tf.Tensor) -> Run:
         flat = view_of(tensor)
-        if not math.isfinite(quick_total(flat)) and _has_nan(flat):
+        if tensor is not self._weights.checked and not math.isfinite(quick_total(flat)) and _has_nan(flat):
             names = [name for name, at in self._weights.slices.items() if _has_nan(flat[at])]
             raise NonFiniteError(
                 f"The model's weights hold NaN, in {', '.join(names):.300}, so it cannot act. "

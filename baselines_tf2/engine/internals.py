@@ -7,7 +7,9 @@ The last section serves TF1's graphs, for which there are no public calls.
 
 import contextlib
 import contextvars
+import functools
 import operator
+import os
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,9 +22,10 @@ from baselines_tf2.engine.backend import tf
 # isort: split
 from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 from tensorflow.core.framework import tensor_pb2  # pytype: disable=import-error
+from tensorflow.python import pywrap_tfe
 from tensorflow.python.client import session
-from tensorflow.python.eager import context, execute
-from tensorflow.python.framework import config, ops
+from tensorflow.python.eager import context, core
+from tensorflow.python.framework import config, kernels, ops
 from tensorflow.python.ops import handle_data_util, resource_variable_ops
 from tensorflow.python.util import tf_stack
 
@@ -69,7 +72,16 @@ def caller(concrete: Any, uses_xla: bool, optimized: bool) -> Callable[[list[tf.
     name, captured, n_outputs = concrete.name.decode(), list(concrete.captured_inputs), len(concrete.graph.outputs)
     # The options are for TensorFlow's own executor, and reading them takes a fifth of an empty call's time.
     attributes = () if uses_xla else _call_attributes(optimized)
-    return lambda arguments: execute.execute(name, n_outputs, arguments + captured, attributes, context.context())
+    current = _started_context()
+
+    def call(arguments: list[tf.Tensor]) -> list[tf.Tensor]:
+        device = current._thread_local_data.device_name
+        try:
+            return pywrap_tfe.TFE_Py_Execute(current._handle, device, name, arguments + captured, attributes, n_outputs)
+        except core._NotOkStatusException as error:
+            raise core._status_to_exception(error) from None
+
+    return call
 
 
 def _call_attributes(optimized: bool) -> tuple[str, ...]:
@@ -85,6 +97,41 @@ def _call_attributes(optimized: bool) -> tuple[str, ...]:
 def results_must_repeat() -> bool:
     """Whether the user has called ``tf.config.experimental.enable_op_determinism``."""
     return config.is_op_determinism_enabled()
+
+
+# oneDNN
+
+_FILTER_GRADIENT, _ONEDNN_FILTER_GRADIENT = "Conv2DBackpropFilter", "_MklNativeConv2DBackpropFilter"
+
+
+@functools.cache
+def _has_onednn() -> bool:
+    simd = np.show_config(mode="dicts")["SIMD Extensions"]
+    has_avx2 = {"AVX2", "X86_V3"} & {*simd.get("baseline", ()), *simd.get("found", ())}
+    if not has_avx2 or os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "0" or tf.config.get_visible_devices("GPU"):
+        return False
+    tf.RegisterGradient(_ONEDNN_FILTER_GRADIENT)(ops._gradient_registry.lookup(_FILTER_GRADIENT))
+    return bool(kernels.get_registered_kernels_for_op(_ONEDNN_FILTER_GRADIENT).kernel)
+
+
+def quicker_gradient(gradient: Any) -> Any:
+    """A weight's gradient. If it is a convolution's, oneDNN computes it, which takes half of TensorFlow's time.
+
+    TensorFlow's switch for oneDNN would also hand it the convolution of a single image, as in acting. For that it
+    has only a reference kernel with AVX2, which is a hundred times slower.
+    """
+    op = getattr(gradient, "op", None)
+    if op is None or op.type not in (_FILTER_GRADIENT, "AddN") or tf.__internal__.get_enclosing_xla_context():
+        return gradient
+    if op.type == "AddN":
+        return tf.add_n([quicker_gradient(x) for x in op.inputs])
+    is_plain = op.inputs[0].shape[-1] == gradient.shape[2] and set(op.get_attr("dilations")) == {1}
+    if not (is_plain and gradient.dtype == tf.float32 and op.get_attr("data_format") == b"NHWC" and _has_onednn()):
+        return gradient
+    attributes = {**op.node_def.attr, "_kernel": tf.compat.v1.AttrValue(s=b"MklNameChangeOp")}
+    quicker = op.graph.create_op(_ONEDNN_FILTER_GRADIENT, list(op.inputs), name="FilterGradient", attrs=attributes)
+    quicker.outputs[0].set_shape(gradient.shape)
+    return quicker.outputs[0]
 
 
 # Tracebacks

@@ -1,6 +1,6 @@
 """Graphs whose arguments and results are nests of tensors, of any type."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, Optional
 
 import numpy as np
@@ -30,10 +30,33 @@ class NestedFunction:
         return tf.nest.pack_sequence_as(self._results, self._traced(tensors))
 
 
-def outline(nest: Any) -> Hashable:
-    """The keys and positions of a nest of plain dicts and tuples, which is quick enough to take at every call."""
-    items = nest.items() if type(nest) is dict else enumerate(nest)
-    return tuple([(key, outline(x)) if type(x) in (dict, tuple, list) else key for key, x in items])
+def outline(nest: Any, leaves: list[Any]) -> Hashable:
+    """The keys, shapes and types of a nest of arrays and numbers, which is quick enough to take at every call.
+
+    :param leaves: receives the arrays and numbers, in the nest's own order.
+    """
+    parts = []
+    for key, x in nest.items() if type(nest) is dict or isinstance(nest, Mapping) else enumerate(nest):
+        kind = type(x)
+        if kind is float or kind is int:
+            parts.append(key)
+        elif kind is not np.ndarray and isinstance(x, (dict, tuple, list, Mapping)):
+            parts.append((key, kind, outline(x, leaves)))
+            continue
+        else:
+            x = x if isinstance(x, np.ndarray) else np.float32(x)
+            parts.append((key, x.shape, x.dtype) if x.shape or x.dtype.kind != "f" else key)
+        leaves.append(x)
+    return tuple(parts)
+
+
+def rebuilt(nest: Any, leaves: Iterator[Any]) -> Any:
+    """A nest like this one, with other leaves in the order of :func:`outline`."""
+    if isinstance(nest, Mapping):
+        return {key: rebuilt(x, leaves) for key, x in nest.items()}
+    if isinstance(nest, (tuple, list)):
+        return getattr(nest, "_make", type(nest))([rebuilt(x, leaves) for x in nest])
+    return next(leaves)
 
 
 def to_numpy(nest: Any) -> Any:

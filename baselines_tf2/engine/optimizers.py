@@ -63,11 +63,16 @@ def rmsprop(
     return weights - step, tf.concat([square, step], axis=0)
 
 
+def _norm(vector: tf.Tensor) -> tf.Tensor:
+    """In one pass, where ``tf.norm`` stores the squares."""
+    return tf.sqrt(2 * tf.nn.l2_loss(vector))
+
+
 def clip_by_norm(gradient: tf.Tensor, limit: Optional[Scalar]) -> tf.Tensor:
     """Shorten a gradient to the limit if it is longer. None is no limit."""
     if limit is None:
         return gradient
-    return gradient * tf.minimum(1.0, limit / tf.maximum(tf.norm(gradient), 1e-30))
+    return gradient * tf.minimum(1.0, limit / tf.maximum(_norm(gradient), 1e-30))
 
 
 def clip_pieces(gradient: tf.Tensor, sizes: Sequence[int], limit: Scalar) -> tf.Tensor:
@@ -77,4 +82,4 @@ def clip_pieces(gradient: tf.Tensor, sizes: Sequence[int], limit: Scalar) -> tf.
         return tf.concat([clip_by_norm(piece, limit) for piece in tf.split(gradient, sizes)], axis=0)
 
     # Mostly the whole is within the limit, and one norm costs far less than one for each piece.
-    return tf.cond(tf.norm(gradient) <= limit, lambda: gradient, clip)
+    return tf.cond(_norm(gradient) <= limit, lambda: gradient, clip)

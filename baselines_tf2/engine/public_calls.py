@@ -43,6 +43,11 @@ def results_must_repeat() -> bool:
     return True
 
 
+def quicker_gradient(gradient: Any) -> Any:
+    """The same gradient, since no public call chooses a kernel."""
+    return gradient
+
+
 def prepare() -> None:
     """There is nothing to prepare."""
 

@@ -44,6 +44,16 @@ class TrainingState:
                 else:
                     self.slots[name] = tensor
 
+    @uninterrupted
+    def _adopt(self, finite: Tensors) -> None:
+        with changing:
+            for name, tensor in finite.items():
+                if name in self.weights:
+                    group = self.weights[name]
+                    group.tensor = group.checked = tensor
+                else:
+                    self.slots[name] = tensor
+
     def arrays(self) -> Arrays:
         """A copy of all groups' weights by name, from between two updates even if another thread trains."""
         with changing:
@@ -82,7 +92,7 @@ class TrainingState:
                     f"the update gave non-finite values for: {faults}. "
                     "Lower the learning rate, or scale the observations and rewards with VecNormalize."
                 )
-            self.replace(changed)
+            self._adopt(changed)
             return outputs
 
         return update

@@ -11,8 +11,11 @@ import numpy as np
 from baselines_tf2.engine import forks
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.dispatch import TracedFunction, eagerly, to_tensor, view_of
+from baselines_tf2.engine.versions import calls
 
 _ASSIGNMENTS = ("assign", "assign_add", "assign_sub", "scatter_nd_update", "scatter_update", "_strided_slice_assign")
+
+_LARGE = 200_000
 
 #: Held while any weights change, so that other threads see the values before or after, and undo nothing.
 changing = forks.safe_lock()
@@ -36,6 +39,8 @@ class Weights:
         self.slices = {name: slice(b - n, b) for name, n, b in zip(self.shapes, self._sizes, stops, strict=True)}
         self.size = sum(self._sizes)
         self._tensor = to_tensor(np.concatenate([np.ravel(array) for array in arrays.values()], dtype=dtype))
+        #: The latest ``tensor`` that an update has found to be finite.
+        self.checked: Optional[tf.Tensor] = None
         self._mirrors: list[tuple[str, tf.Variable]] = []
         self._mirrors_show: tf.Tensor = self._tensor
         self._write_mirrors: Optional[TracedFunction] = None
@@ -80,7 +85,10 @@ class Weights:
 
     def split(self, flat: tf.Tensor) -> dict[str, tf.Tensor]:
         """Cut any vector with this layout into named tensors."""
-        pieces = tf.split(flat, self._sizes)
+        if self.size < _LARGE:
+            pieces = tf.split(flat, self._sizes)
+        else:  # outside XLA a split copies, but a slice that is aligned does not
+            pieces = [tf.slice(flat, [at.start], [at.stop - at.start]) for at in self.slices.values()]
         return {name: tf.reshape(x, shape) for (name, shape), x in zip(self.shapes.items(), pieces, strict=True)}
 
     def gradient(
@@ -92,14 +100,18 @@ class Weights:
 
         :param names: the weights whose entries it has; by default all.
         """
-        names = list(self.shapes) if names is None else names
+        return tf.concat(self.gradient_pieces(loss, weights, list(self.shapes) if names is None else names), axis=0)
+
+    def gradient_pieces(
+        self, loss: tf.Tensor, weights: Mapping[str, tf.Tensor], names: Sequence[str]
+    ) -> list[tf.Tensor]:
+        """:meth:`gradient`, as a vector for each name."""
         sizes = [math.prod(self.shapes[name]) for name in names]
         gradients = tf.gradients(loss, [weights[name] for name in names])
-        pieces = [
-            tf.zeros(size) if gradient is None or name in self.frozen else tf.reshape(gradient, [size])
-            for name, size, gradient in zip(names, sizes, gradients, strict=True)
+        return [
+            tf.zeros(size) if x is None or name in self.frozen else tf.reshape(calls.quicker_gradient(x), [size])
+            for name, size, x in zip(names, sizes, gradients, strict=True)
         ]
-        return tf.concat(pieces, axis=0)
 
     def mirror(self, variables: Mapping[str, tf.Variable], watched: bool) -> None:
         """Tie variables, which hold the current values in any shape, to some of the names.

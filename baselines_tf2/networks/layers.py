@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from baselines_tf2.engine.backend import keras, tf
+from baselines_tf2.engine.precision import product
 from baselines_tf2.networks.images import NATURE_SIDE, channels_last, sides
 from baselines_tf2.networks.initializers import RELU_GAIN, ortho_init
 
@@ -44,7 +45,7 @@ class Linear(NamedLayer):
         self.bias = self.add_weight((self._units,), "zeros", name=self._weight_names[1])
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        return tf.matmul(inputs, self.kernel.value) + self.bias.value
+        return product(tf.matmul, inputs, self.kernel.value) + self.bias.value
 
 
 class Convolution(NamedLayer):
@@ -60,7 +61,7 @@ class Convolution(NamedLayer):
         self.bias = self.add_weight((1, self._filters, 1, 1), "zeros", name="b")
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        output = tf.nn.conv2d(inputs, self.kernel.value, self._stride, "VALID")
+        output = product(lambda x, kernel: tf.nn.conv2d(x, kernel, self._stride, "VALID"), inputs, self.kernel.value)
         return tf.nn.bias_add(output, tf.reshape(self.bias.value, [-1]))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from baselines_tf2.engine import tapes
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.networks.initializers import ortho_init
 from baselines_tf2.networks.layers import NamedLayer
@@ -60,7 +61,7 @@ def _scanned(
             recurrent = tf.matmul(last[1] * step_keep, kernel)
             return *lstm_cell(step_driven, recurrent, last[0] * step_keep, norms), recurrent
 
-        cells, hiddens, recurrents = tf.scan(forward, (driven, keep), (*state, tf.zeros_like(driven[0])))
+        cells, hiddens, recurrents = tapes.scan(forward, (driven, keep), (*state, tf.zeros_like(driven[0])))
 
         def gradient(_: tf.Tensor, to_hiddens: tf.Tensor) -> list[tf.Tensor]:
             old_cells, old_hiddens = (
@@ -81,7 +82,7 @@ def _scanned(
 
             zeros = tuple(map(tf.zeros_like, (*state, driven[0], driven[0], *norms)))
             steps = (driven, recurrents, old_cells, keep, to_hiddens)
-            _, _, to_driven, to_recurrents, *to_norms = tf.scan(backward, steps, zeros, reverse=True)
+            _, _, to_driven, to_recurrents, *to_norms = tapes.scan(backward, steps, zeros, reverse=True)
             to_kernel = tf.einsum("tei,tej->ij", old_hiddens, to_recurrents)
             return [to_driven, to_kernel, *[tf.reduce_sum(x, axis=0) for x in to_norms]]
 

@@ -7,6 +7,7 @@ from typing import Any, Optional
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2.engine import tapes
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
 from baselines_tf2.engine.nested import choose
@@ -47,21 +48,19 @@ def _repeat(
         return count, carried, {name: x[None] for name, x in record.items()}
     # What a loop carries must be known before its body is traced, so the step becomes a function first.
     traced = tf.function(at, autograph=False).get_concrete_function(tf.constant(0), carried)
-    tapes = {
-        name: tf.TensorArray(x.dtype, room, element_shape=x.shape) for name, x in traced.structured_outputs[2].items()
-    }
+    kept = {name: tapes.blank(room, x) for name, x in traced.structured_outputs[2].items()}
 
-    def body(index: tf.Tensor, _: tf.Tensor, carried: Carried, tapes: Any) -> tuple[Any, ...]:
+    def body(index: tf.Tensor, _: tf.Tensor, carried: Carried, kept: Any) -> tuple[Any, ...]:
         finite, carried, record = traced(index, carried)
-        return index + 1, finite, carried, {name: tape.write(index, record[name]) for name, tape in tapes.items()}
+        return index + 1, finite, carried, {name: tapes.written(x, index, record[name]) for name, x in kept.items()}
 
-    taken, _, carried, tapes = tf.while_loop(
+    taken, _, carried, kept = tf.while_loop(
         lambda index, finite, *_: (index < count) & finite,
         body,
-        (tf.constant(0), tf.constant(True), carried, tapes),
+        (tf.constant(0), tf.constant(True), carried, kept),
         parallel_iterations=1,
     )
-    return taken, carried, {name: tape.stack() for name, tape in tapes.items()}
+    return taken, carried, {name: tapes.stacked(x) for name, x in kept.items()}
 
 
 def _for_env(space: spaces.Space, actions: tf.Tensor) -> tf.Tensor:
