@@ -51,11 +51,12 @@ setup(
         "tensorflow-probability[tf]>=0.25",
         "keras>=3.12",
         "numpy>=2.0",
-        "gymnasium>=1.1",
+        "gymnasium>=1.2",
         "cloudpickle>=3.0",
         "pandas>=2.2.2",
         "tqdm>=4.66",
         "pyyaml>=6.0",
+        "threadpoolctl>=3.5",
     ],
     extras_require={**EXTRAS, "test": TEST, "dev": TEST + TOOLS + EXTRAS["wandb"] + EXTRAS["legacy"]},
 )

@@ -9,6 +9,7 @@ from baselines_tf2.common.policies import ActorCriticPolicy
 from baselines_tf2.core.epochs import Batch
 from baselines_tf2.core.hyperparameters import (
     Amount,
+    ComputeDtype,
     Count,
     Curve,
     Flag,
@@ -41,6 +42,7 @@ class A2C(AdvantageActorCritic):
     :param optimizer: a Keras optimizer to use in place of RMSProp. ``learning_rate`` stays the rate.
     :param mask_actions: take only the actions that the env's ``action_masks()`` or ``info["action_mask"]`` allows.
     :param normalize_advantage: standardize the advantages of each rollout.
+    :param compute_dtype: ``"bfloat16"`` multiplies in that type in updates. The weights stay float32.
     """
 
     ALGORITHM = "A2C"
@@ -74,6 +76,7 @@ class A2C(AdvantageActorCritic):
         optimizer: OptionalOptimizer = None,
         mask_actions: Flag = False,
         normalize_advantage: Flag = False,
+        compute_dtype: ComputeDtype = "float32",
     ) -> None:
         self.gamma, self.n_steps, self.bootstrap_truncated = gamma, n_steps, bootstrap_truncated
         self.vf_coef, self.ent_coef, self.max_grad_norm = vf_coef, ent_coef, max_grad_norm
@@ -82,6 +85,7 @@ class A2C(AdvantageActorCritic):
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
         self.optimizer = optimizer
         self.mask_actions, self.normalize_advantage = mask_actions, normalize_advantage
+        self.compute_dtype = compute_dtype
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
 

@@ -19,6 +19,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 #: More steps than any training takes.
 ENDLESS = 2**62
+COMPUTE_DTYPES = ("float32", "bfloat16")
 
 
 class Rule(NamedTuple):
@@ -90,6 +91,12 @@ def _curve(name: Any) -> str:
     return name
 
 
+def _compute_dtype(name: Any) -> str:
+    if not isinstance(name, str) or name not in COMPUTE_DTYPES:
+        raise ValueError
+    return name
+
+
 def _flag(value: Any) -> bool:
     """Text from a command line is taken only if it means what its truth does: "False" would be true."""
     if isinstance(value, str) and value.lower() in ("", "1", "true", "yes"):
@@ -115,6 +122,7 @@ Amount = Annotated[float, _AMOUNT]
 Fraction = Annotated[float, _FRACTION]
 Flag = Annotated[bool, Rule("True or False", _flag)]
 Curve = Annotated[str, Rule(f"one of {', '.join(map(repr, SCHEDULES))}", _curve)]
+ComputeDtype = Annotated[str, Rule(" or ".join(map(repr, COMPUTE_DTYPES)), _compute_dtype)]
 OptionalWhole = Annotated[Optional[int], optional(_WHOLE)]
 OptionalAmount = Annotated[Optional[float], optional(_AMOUNT)]
 OptionalFraction = Annotated[Optional[float], optional(_FRACTION)]

@@ -9,6 +9,7 @@ from baselines_tf2._overrides import is_library_class
 from baselines_tf2.core import settings
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.engine.precision import computing_in
 
 _CHANGES_BEFORE_WARNING = 3
 
@@ -20,7 +21,7 @@ class Updates:
         cls = type(model)
         own = [name for name in settings.own_names(cls) if settings.declared(cls)[name] and name not in cls.INPUTS]
         # A graph holds the values that it read from the model when it was traced.
-        self._watched = (*cls.GRAPH_SETTINGS, *own)
+        self._watched = (*cls.GRAPH_SETTINGS, *own, "compute_dtype")
         self._own, self._values = own, ()
         self._changes: collections.Counter[str] = collections.Counter()
         self._compiled: dict[Hashable, dict[Hashable, Callable[..., Arrays]]] = {}
@@ -36,7 +37,8 @@ class Updates:
         known, key = self._compiled.setdefault(values, {}), (function.__name__, model.descent.group.size)
         if key not in known:
             design = model._design(*key, values)
-            known[key] = model.training_state.compile(function, whole and model._uses_xla(), design)
+            in_precision = computing_in(getattr(model, "compute_dtype", "float32"))(function)
+            known[key] = model.training_state.compile(in_precision, whole and model._uses_xla(), design)
         return known[key]
 
     def _note_change(self, values: tuple[Hashable, ...]) -> None:

@@ -11,6 +11,7 @@ from baselines_tf2.core import logs
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
     Amount,
+    ComputeDtype,
     Count,
     Flag,
     Fraction,
@@ -61,6 +62,7 @@ class DQN(OffPolicyRLModel):
     :param optimizer: a Keras optimizer to use in place of Adam. ``learning_rate`` stays the rate.
     :param mask_actions: take only the actions that the env's ``action_masks()`` or ``info["action_mask"]`` allows.
     :param n_step_returns: how many steps' rewards a target adds up before it bootstraps.
+    :param compute_dtype: ``"bfloat16"`` multiplies in that type in updates. The weights stay float32.
     """
 
     ALGORITHM = "DQN"
@@ -109,6 +111,7 @@ class DQN(OffPolicyRLModel):
         optimizer: OptionalOptimizer = None,
         mask_actions: Flag = False,
         n_step_returns: Count = 1,
+        compute_dtype: ComputeDtype = "float32",
     ) -> None:
         self.gamma, self.learning_rate, self.batch_size, self.double_q = gamma, learning_rate, batch_size, double_q
         self.buffer_size, self.learning_starts = buffer_size, learning_starts
@@ -126,6 +129,7 @@ class DQN(OffPolicyRLModel):
         self.beta_schedule: Any = None
         self.optimizer = optimizer
         self.mask_actions = mask_actions
+        self.compute_dtype = compute_dtype
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=DQNPolicy, **options)
 

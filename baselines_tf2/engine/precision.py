@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 
 from baselines_tf2.engine.backend import tf
 
-COMPUTE_DTYPES = ("float32", "bfloat16")
 # A narrower layer is taken for a head. It saves no time, and a value needs more than bfloat16's three digits.
 _NARROWEST = 32
 

@@ -8,6 +8,7 @@ from baselines_tf2.core import epochs, logs
 from baselines_tf2.core.epochs import Batch, minibatch_order
 from baselines_tf2.core.hyperparameters import (
     Amount,
+    ComputeDtype,
     Count,
     Flag,
     Fraction,
@@ -59,6 +60,7 @@ class PPO2(ActorCriticRLModel):
     :param target_kl: end an update early, once the policy's KL divergence on a minibatch is above 1.5 times this.
     :param normalize_advantage: standardize the advantages in each minibatch.
     :param minibatch_size: steps in a minibatch, with any number of envs. It takes the place of ``nminibatches``.
+    :param compute_dtype: ``"bfloat16"`` multiplies in that type in updates. The weights stay float32.
     """
 
     ALGORITHM = "PPO2"
@@ -113,6 +115,7 @@ class PPO2(ActorCriticRLModel):
         target_kl: OptionalAmount = None,
         normalize_advantage: Flag = True,
         minibatch_size: Optional[Count] = None,
+        compute_dtype: ComputeDtype = "float32",
     ) -> None:
         self.gamma, self.lam, self.n_steps = gamma, lam, n_steps
         self.ent_coef, self.vf_coef = ent_coef, vf_coef
@@ -125,6 +128,7 @@ class PPO2(ActorCriticRLModel):
         self.optimizer = optimizer
         self.mask_actions = mask_actions
         self.target_kl, self.normalize_advantage, self.minibatch_size = target_kl, normalize_advantage, minibatch_size
+        self.compute_dtype = compute_dtype
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
 

@@ -8,6 +8,7 @@ import numpy as np
 from baselines_tf2.core.exploration import OptionalNoise
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
+    ComputeDtype,
     Count,
     Flag,
     Fraction,
@@ -51,6 +52,7 @@ class SAC(SoftActorCritic):
     :param optimizer: a Keras optimizer to use in place of Adam for the networks. ``learning_rate`` stays the rate.
     :param value_network: False gives the later version (Haarnoja et al. 2019), in which the two critics have targets.
     :param n_step_returns: how many steps' rewards a target adds up before it bootstraps.
+    :param compute_dtype: ``"bfloat16"`` multiplies in that type in updates. The weights stay float32.
     """
 
     ALGORITHM = "SAC"
@@ -90,6 +92,7 @@ class SAC(SoftActorCritic):
         optimizer: OptionalOptimizer = None,
         value_network: Flag = True,
         n_step_returns: Count = 1,
+        compute_dtype: ComputeDtype = "float32",
     ) -> None:
         self.gamma, self.learning_rate, self.batch_size = gamma, learning_rate, batch_size
         self.buffer_size, self.learning_starts = buffer_size, learning_starts
@@ -100,6 +103,7 @@ class SAC(SoftActorCritic):
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
         self.bootstrap_truncated, self.n_step_returns = bootstrap_truncated, n_step_returns
         self.optimizer, self.value_network = optimizer, value_network
+        self.compute_dtype = compute_dtype
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=SACPolicy, **options)
 

@@ -7,6 +7,7 @@ from baselines_tf2.core.exploration import OptionalNoise
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
     Amount,
+    ComputeDtype,
     Count,
     Flag,
     Fraction,
@@ -41,6 +42,7 @@ class TD3(OffPolicyRLModel):
     :param bootstrap_truncated: bootstrap from the last observation of an episode that a time limit cut off.
     :param optimizer: a Keras optimizer to use in place of Adam. ``learning_rate`` stays the rate.
     :param n_step_returns: how many steps' rewards a target adds up before it bootstraps.
+    :param compute_dtype: ``"bfloat16"`` multiplies in that type in updates. The weights stay float32.
     """
 
     ALGORITHM = "TD3"
@@ -76,6 +78,7 @@ class TD3(OffPolicyRLModel):
         bootstrap_truncated: Flag = False,
         optimizer: OptionalOptimizer = None,
         n_step_returns: Count = 1,
+        compute_dtype: ComputeDtype = "float32",
     ) -> None:
         self.gamma, self.learning_rate, self.batch_size = gamma, learning_rate, batch_size
         self.buffer_size, self.learning_starts = buffer_size, learning_starts
@@ -86,6 +89,7 @@ class TD3(OffPolicyRLModel):
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
         self.bootstrap_truncated, self.n_step_returns = bootstrap_truncated, n_step_returns
         self.optimizer = optimizer
+        self.compute_dtype = compute_dtype
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=TD3Policy, **options)
 

@@ -6,6 +6,7 @@ from typing import Any, Optional
 from baselines_tf2.core.exploration import OptionalNoise
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
+    ComputeDtype,
     Count,
     Flag,
     Fraction,
@@ -32,6 +33,7 @@ class TQC(SoftActorCritic):
     The arguments that are not listed here are those of :class:`~baselines_tf2.sac.SAC`.
 
     :param top_quantiles_to_drop_per_net: times ``n_critics``, how many of all critics' quantiles a target leaves out.
+    :param compute_dtype: ``"bfloat16"`` multiplies in that type in updates. The weights stay float32.
     """
 
     ALGORITHM = "TQC"
@@ -67,6 +69,7 @@ class TQC(SoftActorCritic):
         optimizer: OptionalOptimizer = None,
         top_quantiles_to_drop_per_net: Whole = 2,
         n_step_returns: Count = 1,
+        compute_dtype: ComputeDtype = "float32",
     ) -> None:
         self.gamma, self.learning_rate, self.batch_size = gamma, learning_rate, batch_size
         self.buffer_size, self.learning_starts = buffer_size, learning_starts
@@ -77,6 +80,7 @@ class TQC(SoftActorCritic):
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
         self.bootstrap_truncated, self.optimizer = bootstrap_truncated, optimizer
         self.top_quantiles_to_drop_per_net, self.n_step_returns = top_quantiles_to_drop_per_net, n_step_returns
+        self.compute_dtype = compute_dtype
         options = {"policy_base": TQCPolicy, "policy_kwargs": policy_kwargs, "seed": seed}
         super().__init__(policy, env, None, _init_setup_model, verbose, **options)
 

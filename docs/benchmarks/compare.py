@@ -6,6 +6,7 @@
 LEGACY_PYTHON has Stable Baselines 2.10.2 (see make-legacy-env.sh). PEERS_PYTHON has
 `stable-baselines3` and `sbx-rl`. A peer whose variable is unset is left out. Each figure is the
 best of --repeats fresh processes, timed after a warm-up that holds imports and compilation.
+A wide or CNN workload also gets the rate of its bare products, from limits.py, and our share of it.
 Exits 0 when the port reaches every target in targets.json that could be measured.
 """
 
@@ -16,8 +17,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from limits import cycles
+
 HERE = Path(__file__).parent
-PORT = "baselines_tf2"
+PORT, LIMIT = "baselines_tf2", "bare products"
 PYTHONS = {
     PORT: sys.executable,
     "stable_baselines": os.environ.get("LEGACY_PYTHON"),
@@ -27,7 +30,10 @@ PYTHONS = {
 
 
 def measure(package, workload):
-    command = [PYTHONS[package], str(HERE / "measure.py"), package, workload]
+    if package == LIMIT:
+        command = [sys.executable, str(HERE / "limits.py"), workload]
+    else:
+        command = [PYTHONS[package], str(HERE / "measure.py"), package, workload]
     run = subprocess.run(command, capture_output=True, text=True)
     if run.returncode:
         print(f"{workload} {package} failed: {run.stderr.strip().splitlines()[-1:]}")
@@ -36,7 +42,8 @@ def measure(package, workload):
 
 
 def best_figures(workload, repeats):
-    runs = {package: [] for package, python in PYTHONS.items() if python}
+    runs = {PORT: [], LIMIT: []} if workload in cycles() else {}
+    runs |= {package: [] for package, python in PYTHONS.items() if python}
     for _ in range(repeats):
         for package, figures in runs.items():
             figures.extend(filter(None, [measure(package, workload)]))
@@ -59,6 +66,8 @@ def main():
                 ratio, target = port / figures["steps_per_s"], targets[workload][package]
                 met.append(ratio >= target)
                 line += f"  port is {ratio:.2f}x (target {target}x)"
+            elif package == LIMIT:
+                line += f"  port reaches {port / figures['steps_per_s']:.0%}"
             print(line, flush=True)
     print(f"{sum(met)} of {len(met)} speed targets met")
     return 0 if met and all(met) else 1

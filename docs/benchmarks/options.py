@@ -1,6 +1,7 @@
 """Measure what compare.py does not. PACKAGE is baselines_tf2, or stable_baselines under the old Python.
 
 python options.py advantages [ENV_ID ...]    the cost of recomputed advantages, on ppo2-box or on gymnasium's tasks
+python options.py bfloat16 WORKLOAD ...      the gain from compute_dtype="bfloat16"
 python options.py load PACKAGE               loading a rival
 python options.py start PACKAGE              from the start of a process to its first update, beside a bare import
 python options.py memory                     over a million steps
@@ -71,6 +72,15 @@ def advantages(*env_ids):
         print(f"{name}: {rates[0]} steps/s without and {rates[1]} with; the median pair loses {cost:.1%}")
 
 
+def bfloat16(*names):
+    for name in names:
+        algo, policy, task, n_envs, steps, kwargs = WORKLOADS[name]
+        both = [dict(kwargs, compute_dtype=dtype) for dtype in ("float32", "bfloat16")]
+        models = [legacy_style("baselines_tf2", algo, policy, task, n_envs, x).learn(steps // 2) for x in both]
+        pairs = [[seconds(model.learn, steps // 2) for model in models] for _ in range(3)]
+        print(f"{name}: {statistics.median(full / half for full, half in pairs):.2f} times as fast with bfloat16")
+
+
 def load(package):
     algorithm = importlib.import_module(package).PPO2
     times = []
@@ -122,5 +132,5 @@ def subclass():
 
 
 if __name__ == "__main__":
-    commands = {function.__name__: function for function in (advantages, load, start, memory, subclass)}
+    commands = {function.__name__: function for function in (advantages, bfloat16, load, start, memory, subclass)}
     commands[sys.argv[1]](*sys.argv[2:])

@@ -8,6 +8,9 @@ except ImportError:
     import gym
 
 MUJOCO_PPO = dict(n_steps=2048, nminibatches=32, noptepochs=10)
+WIDE_PPO = dict(net_arch=[dict(pi=[256, 256], vf=[256, 256])])
+WIDE_OFF_POLICY = dict(batch_size=256, policy_kwargs=dict(layers=[256, 256]))
+PLAIN_DQN = dict(learning_starts=32, train_freq=4, buffer_size=2000, double_q=False, policy_kwargs=dict(dueling=False))
 MASKS = np.array([[True, True], [True, False], [False, True]])
 
 # name: (algorithm, policy, task, number of envs, timed steps, constructor arguments)
@@ -26,6 +29,10 @@ WORKLOADS = {
     "dqn": ("DQN", "MlpPolicy", "discrete", 1, 3000, dict(learning_starts=32)),
     "sac": ("SAC", "MlpPolicy", "box", 1, 2000, {}),
     "td3": ("TD3", "MlpPolicy", "box", 1, 2000, {}),
+    "ppo2-wide": ("PPO2", "MlpPolicy", "box", 16, 32768, dict(n_steps=256, nminibatches=8, policy_kwargs=WIDE_PPO)),
+    "sac-wide": ("SAC", "MlpPolicy", "box", 1, 1200, WIDE_OFF_POLICY),
+    "td3-wide": ("TD3", "MlpPolicy", "box", 1, 1200, WIDE_OFF_POLICY),
+    "dqn-cnn": ("DQN", "CnnPolicy", "image", 1, 800, PLAIN_DQN),
 }
 
 
