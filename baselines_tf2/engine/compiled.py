@@ -36,7 +36,8 @@ class CompiledFunction:
     own type, by way of float32. *Static* arguments are hashable Python values that shape the graph. Any number of
     threads may call one function.
 
-    :param jit_compile: whether XLA compiles the whole function. One that calls into Python runs without.
+    :param jit_compile: whether XLA compiles the whole function. One that calls into Python runs without, and so does
+        one that fills a long ``TensorArray``.
     :param design: if given, determines the graph together with the arguments' shapes. Functions of one design then
         share their graphs, so that the second model of a hyperparameter search compiles nothing.
     """
@@ -68,7 +69,7 @@ class CompiledFunction:
         forks.refuse_if_stranded()
         shared_key = self._design, self._jit_compile and xla.usable(), key
         plan = _shared_plans.get(shared_key) or _Plan(self._function, state, inputs, static, self._jit_compile)
-        if self._jit_compile and self._design is None and _op_types(plan.traced.graph) & _HOST_OPS:
+        if self._jit_compile and self._design is None and _is_better_without_xla(plan.traced.graph):
             plan = _Plan(self._function, state, inputs, static, jit_compile=False)
         _keep(self._plans, key, plan, _PLANS_KEPT)
         if self._design is not None:
@@ -177,14 +178,19 @@ class _Plan:
         return dict(zip(self._state_names, new_state, strict=True)), outputs
 
 
-def _op_types(graph: tf.Graph) -> set[str]:
+def _bodies(graph: tf.Graph) -> list[Sequence[Any]]:
+    """The nodes of a graph, and those of each function that it calls."""
     definition = graph.as_graph_def()
-    return {x.op for nodes in (definition.node, *(f.node_def for f in definition.library.function)) for x in nodes}
+    return [definition.node, *(function.node_def for function in definition.library.function)]
+
+
+def _is_better_without_xla(update: tf.Graph) -> bool:
+    return any(tapes.has_long_array(nodes) or any(x.op in _HOST_OPS for x in nodes) for nodes in _bodies(update))
 
 
 def suits_xla(graph: tf.Graph) -> bool:
     """False if a network's graph calls into Python, has control flow, or convolves on a CPU, where XLA is slower."""
-    types = _op_types(graph)
+    types = {node.op for nodes in _bodies(graph) for node in nodes}
     convolves = any(name.startswith(("Conv2D", "Conv3D", "DepthwiseConv")) for name in types)
     return not types & (_HOST_OPS | _CONTROL_OPS) and not (convolves and not tf.config.get_visible_devices("GPU"))
 

@@ -9,6 +9,16 @@ from typing import Any
 
 from baselines_tf2.engine.backend import tf
 
+# Beyond this many rows, a loop that fills a TensorArray is quicker without XLA.
+_LONGEST_ARRAY = 64
+
+
+def has_long_array(nodes: Sequence[Any]) -> bool:
+    """Whether a ``GraphDef``'s nodes make a ``TensorArray`` that is too long for XLA, as a user's ``tf.scan`` may."""
+    lengths = {node.input[1].split(":")[0] for node in nodes if node.op == "TensorListReserve"}
+    constants = [node.attr["value"].tensor for node in nodes if node.name in lengths and node.op == "Const"]
+    return any(tf.make_ndarray(length) > _LONGEST_ARRAY for length in constants)
+
 
 def blank(count: int, like: tf.Tensor) -> Any:
     """A tape with room for so many rows, for a loop to carry. A row that is never written is zero."""

@@ -82,3 +82,14 @@ def test_inputs_keep_their_names_in_any_order_and_in_any_kind_of_nest():
 
     for inputs in ({"a": a, "b": b}, {"b": b, "a": a}, {"a": {"x": 2}, "b": b._replace(second=[3])}):
         assert compiled({}, inputs)[1]["difference"].tolist() == [4, 14]
+
+
+@pytest.mark.parametrize(("length", "uses_xla"), [(5, True), (500, False)])
+def test_a_users_long_scan_runs_without_xla(length, uses_xla):
+    def totals(state, inputs):
+        sums = tf.function(lambda series: tf.scan(tf.add, series))(inputs["series"])
+        return {}, {"last": sums[-1], "in_xla": tf.constant(bool(tf.__internal__.get_enclosing_xla_context()))}
+
+    _, outputs = CompiledFunction(totals, jit_compile=True)({}, {"series": np.ones(length)})
+
+    assert (outputs["last"], outputs["in_xla"]) == (length, uses_xla)
