@@ -17,6 +17,9 @@ class _Size(int):
     value = property(int)
 
 
+_Size.__name__ = "int64"  # Keras 3.12 takes a size only if its type has the name of an integer dtype
+
+
 def _is_library(reader: FrameType) -> bool:
     return str(reader.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES
 

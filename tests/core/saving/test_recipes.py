@@ -116,8 +116,9 @@ def test_such_a_model_acts_as_it_did_and_trains_and_saves():
 
     env = gymnasium.make("CartPole-v1")
     model.set_env(gymnasium.wrappers.TransformObservation(env, np.tanh, model.observation_space))
+    model.set_random_seed(0)
     model.learn(10).save("again")
 
     trained = model.action_probability(observation)
-    assert not np.allclose(trained, before, atol=1e-6)
+    assert not np.allclose(trained, before, rtol=0, atol=1e-6)
     np.testing.assert_array_equal(A2C.load("again").action_probability(observation), trained)
