@@ -21,6 +21,7 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.optimizers import Optimizer, RMSProp
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
@@ -51,6 +52,7 @@ class A2C(AdvantageActorCritic):
     GRAPH_SETTINGS = ("normalize_advantage",)
     _LATER_OPTIONS = {"normalize_advantage": False}
 
+    @yields_names("normalize_advantage")
     def __init__(
         self,
         policy: Any,
@@ -95,6 +97,6 @@ class A2C(AdvantageActorCritic):
         return {"rmsprop": Optimizer(rule=RMSProp("alpha", "epsilon", "momentum"), clip_norm="max_grad_norm")}
 
     def loss(self, outputs: Outputs, batch: Batch, inputs: Tensors) -> tuple[tf.Tensor, Tensors]:
-        if self.normalize_advantage:
+        if self._option("normalize_advantage"):
             batch = batch._replace(advantages=standardize(batch.advantages))
         return super().loss(outputs, batch, inputs)

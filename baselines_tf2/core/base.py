@@ -81,6 +81,8 @@ class BaseRLModel(metaclass=abc.ABCMeta):
     #: What the latest update returned, and the learning rate that it got.
     _outputs: Mapping[str, Any] = {}
     _latest_rate: Any = None
+    #: The options whose attributes belong to a subclass, with the values that hold instead; see :mod:`.namesakes`.
+    _namesakes: Mapping[str, Any] = {}
 
     def __init__(
         self,
@@ -222,8 +224,11 @@ class BaseRLModel(metaclass=abc.ABCMeta):
     def _compiled(self, function: Callable[..., tuple[Tensors, Tensors]], whole: bool = True) -> Callable[..., Arrays]:
         return self._updates.compiled(self, function, whole)
 
+    def _option(self, name: str) -> Any:
+        return self._namesakes[name] if name in self._namesakes else getattr(self, name)
+
     def _numbers(self, *names: str) -> dict[str, float]:
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+        return {name: value for name in names if (value := self._option(name)) is not None}
 
     def _uses_xla(self) -> bool:
         """XLA cannot compile the exchange between processes."""

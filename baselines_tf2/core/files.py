@@ -70,7 +70,7 @@ def restore_training_state(model: Any, state: Mapping[str, Any]) -> None:
 
 def _later_options(model: Any) -> list[str]:
     """Those in use of the settings that readers of version 2 overlook. A class lists them with what these assume."""
-    return [name for name, x in getattr(model, "_LATER_OPTIONS", {}).items() if getattr(model, name, x) != x]
+    return [name for name, x in getattr(model, "_LATER_OPTIONS", {}).items() if model._option(name) != x]
 
 
 def _flags(model: Any) -> dict[str, Any]:

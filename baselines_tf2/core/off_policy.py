@@ -134,7 +134,7 @@ class OffPolicyRLModel(BaseRLModel):
         :param options: for the buffer's ``sample``.
         """
         normalizer = None if self._collector is None else self._collector.normalizer
-        if self.n_step_returns == 1:
+        if self._option("n_step_returns") == 1:
             batches = self._buffers.draw(self.replay_buffer, count, self.batch_size, normalizer, options)
         else:
             sizes = count, self.batch_size, self.n_step_returns
@@ -328,7 +328,7 @@ class OffPolicyRLModel(BaseRLModel):
             self._cadence = Cadence(remainder=self._cadence.remainder)
         wrapper = arguments["replay_wrapper"] or (self.goal_owner and self.goal_owner.replay_wrapper)
         self.replay_buffer = self._buffers.prepared(self.replay_buffer, self._buffer_recipe(), wrapper, self.np_random)
-        if self.n_step_returns > 1:
+        if self._option("n_step_returns") > 1:
             n_step.check_buffer(self.replay_buffer)
 
     # The loop
@@ -451,7 +451,8 @@ class OffPolicyRLModel(BaseRLModel):
     def get_training_state(self, include_replay: bool) -> dict[str, Any]:
         state = super().get_training_state(include_replay)
         state |= {"n_updates": self.n_updates, "cadence": self._cadence.get_state()}
-        state |= {"n_step_returns": self.n_step_returns} if self.n_step_returns > 1 else {}  # for the file's version
+        n_steps = self._option("n_step_returns")
+        state |= {"n_step_returns": n_steps} if n_steps > 1 else {}  # for the file's version
         return state | {"replay": self._buffers.contents(self.replay_buffer)} if include_replay else state
 
     def set_training_state(self, state: Mapping[str, Any]) -> None:

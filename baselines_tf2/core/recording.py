@@ -37,7 +37,7 @@ class Recorder:
     def record(self, step: Step, actions: np.ndarray) -> None:
         """Put the transitions of one step into the replay buffer."""
         model, buffer = self._model, self._model.replay_buffer
-        linked = buffer if model.n_step_returns > 1 else None
+        linked = buffer if model._option("n_step_returns") > 1 else None
         if linked is not self._linked:  # a callback may assign either
             if linked is not None:
                 n_step.check_buffer(buffer)

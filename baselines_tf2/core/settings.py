@@ -32,6 +32,12 @@ def own_names(algorithm: type) -> list[str]:
     return [name for name in declared(algorithm) if name not in known]
 
 
+@functools.cache
+def users_arguments(algorithm: type) -> set[str]:
+    """The arguments that the constructors of a user's classes name."""
+    return {name for cls in algorithm.__mro__[:-1] if not is_library_class(cls) for name in _named_arguments(cls)}
+
+
 def accepted_names(algorithm: type) -> set[str]:
     """The arguments that any constructor of the class takes."""
     return set(declared(algorithm))
@@ -84,7 +90,7 @@ def validate(model: Any) -> None:
     """Check a model's hyperparameters, and replace each by its normal form."""
     cls = type(model)
     for name, rule in declared(cls).items():
-        if rule is not None and (hasattr(model, name) or name not in own_names(cls)):
+        if rule is not None and name not in model._namesakes and (hasattr(model, name) or name not in own_names(cls)):
             setattr(model, name, clean(name, getattr(model, name), rule))
 
 

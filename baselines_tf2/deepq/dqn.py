@@ -24,6 +24,7 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.off_policy import TARGET, OffPolicyRLModel
 from baselines_tf2.core.optimizers import Optimizer
 from baselines_tf2.core.saving import StoredModel
@@ -78,6 +79,7 @@ class DQN(OffPolicyRLModel):
         "importance": "input_info/importance_weights",
     }
 
+    @yields_names("n_step_returns")
     def __init__(
         self,
         policy: Any,

@@ -69,7 +69,7 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 # NumPy 2.4 and later report AVX-512 under the second name.
 if {"AVX512F", "X86_V4"} & set(np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())):
     # Convolutions are faster with oneDNN, which TensorFlow turns on by itself only for some processors.
-    # With AVX2 alone it falls back on a reference kernel, which is a hundred times slower.
+    # With AVX2 alone it convolves a single image with a reference kernel, which is a hundred times slower.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 with _without_notices(), _without_collections(), unused_imports_deferred():

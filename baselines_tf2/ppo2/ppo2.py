@@ -22,6 +22,7 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.on_policy import ActorCriticRLModel
 from baselines_tf2.core.optimizers import Adam, Optimizer
 from baselines_tf2.core.schedules import constfn, get_schedule_fn
@@ -85,6 +86,7 @@ class PPO2(ActorCriticRLModel):
         "cliprange_vf": "input_info/clip_range_vf",
     }
 
+    @yields_names("target_kl", "normalize_advantage", "minibatch_size")
     def __init__(
         self,
         policy: Any,
@@ -140,7 +142,7 @@ class PPO2(ActorCriticRLModel):
     def loss(self, outputs: Outputs, batch: Batch, inputs: Tensors) -> tuple[tf.Tensor, Tensors]:
         """The clipped surrogate and the clipped critic's error, less the entropy bonus."""
         log_ratio = outputs.distribution.logp(batch.actions) - batch.old_log_probs
-        advantages = standardize(batch.advantages) if self.normalize_advantage else batch.advantages
+        advantages = standardize(batch.advantages) if self._option("normalize_advantage") else batch.advantages
         policy_loss = clipped_policy_loss(log_ratio, advantages, inputs["cliprange"])
         value_loss = clipped_value_loss(outputs.values, batch.old_values, batch.returns, inputs["cliprange_vf"])
         entropy = tf.reduce_mean(outputs.distribution.entropy())
@@ -179,13 +181,13 @@ class PPO2(ActorCriticRLModel):
 
     def _per_minibatch(self, size: int) -> int:
         """How many of the ``size`` shuffled steps, or envs, a minibatch has."""
-        if self.minibatch_size is None:
+        if self._option("minibatch_size") is None:
             return size // self.nminibatches
         return min(max(self.minibatch_size // (self.n_batch // size), 1), size)
 
     def _batch_problem(self) -> Optional[str]:
         name, size = self._shuffled()
-        if self.minibatch_size is not None or size % self.nminibatches == 0:
+        if self._option("minibatch_size") is not None or size % self.nminibatches == 0:
             return None
         divisors = [n for n in range(1, size + 1) if size % n == 0]
         nearest = sorted(sorted(divisors, key=lambda n: abs(n - self.nminibatches))[:8])

@@ -20,6 +20,7 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
@@ -64,6 +65,7 @@ class SAC(SoftActorCritic):
 
     value_network = True
 
+    @yields_names("n_step_returns")
     def __init__(
         self,
         policy: Any,

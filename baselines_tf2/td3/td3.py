@@ -19,6 +19,7 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.off_policy import TARGET, OffPolicyRLModel
 from baselines_tf2.core.optimizers import Optimizer
 from baselines_tf2.engine.backend import tf
@@ -51,6 +52,7 @@ class TD3(OffPolicyRLModel):
     LOGGED = ("qf1_loss", "qf2_loss")
     SUMMARIES = {name: f"loss/{name}" for name in (*LOGGED, "policy_loss", "learning_rate")}
 
+    @yields_names("n_step_returns")
     def __init__(
         self,
         policy: Any,

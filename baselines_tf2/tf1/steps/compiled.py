@@ -112,7 +112,7 @@ def acer(
 
 
 def _one_batch(model: Any) -> Arrays:
-    if model.n_step_returns > 1 and not model.is_learning:
+    if model._option("n_step_returns") > 1 and not model.is_learning:
         raise n_step.refusal(f"{type(model).__name__} fills the buffer in a loop of its own")
     collector, model._collector = model._collector, SimpleNamespace(normalizer=replay_normalizer(model))
     try:

@@ -27,7 +27,7 @@ def obstacle(model: Any) -> Optional[str]:
     """Why the inherited ``_train_step`` cannot run the user's tensors, if it cannot."""
     if model.ALGORITHM not in _NEEDED:
         return "it knows none of its tensors"
-    if getattr(model, "n_step_returns", 1) > 1:
+    if hasattr(model, "n_step_returns") and model._option("n_step_returns") > 1:
         return "n_step_returns works only with the library's update"
     missing = [name for name in _NEEDED[model.ALGORITHM].split() if given(model, name) is None]
     return f"it does not find these tensors under their old names: {', '.join(missing)}" if missing else None
