@@ -7,7 +7,7 @@ classic_control: &acrobot
 Acrobot: *acrobot
 CartPole:
   {source: zoo3, n_timesteps: 100000, n_envs: 8, n_steps: 32, minibatch_size: 256, noptepochs: 20, gamma: 0.98,
-   lam: 0.8, learning_rate: lin_1e-3, cliprange: lin_0.2}
+   lam: 0.8, learning_rate: lin_1e-3, cliprange: lin_0.2, ran: CartPole-v1}
 MountainCar:
   {source: zoo3, n_timesteps: 1000000, normalize: true, n_envs: 16, n_steps: 16, minibatch_size: 64, lam: 0.98,
    learning_rate: 3.0e-4}
