@@ -11,11 +11,10 @@ from gymnasium import spaces
 from baselines_tf2.envs.env_layers import Resetter, get_attribute, innermost, is_env, old_step, split_reset
 from baselines_tf2.envs.env_rendering import render_env
 from baselines_tf2.envs.env_wrappers import bridge_wrappers
-from baselines_tf2.envs.nests import by_path, child_path, leaves
+from baselines_tf2.envs.nests import ENCODED, by_path, child_path, leaves
 from baselines_tf2.envs.spaces import to_gymnasium
 
 _STEPS = 10
-_ENCODED = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 def check_env(env: Any, warn: bool = True, skip_render_check: bool = True) -> None:
@@ -66,7 +65,7 @@ def _at(path: str) -> str:
 def _observation_doubts(space: spaces.Space) -> Iterator[str]:
     for path, leaf in leaves(space).items():
         name = f"The observations{_at(path)}"
-        if not isinstance(leaf, _ENCODED):
+        if not isinstance(leaf, ENCODED):
             yield (
                 f"{name} are {type(leaf).__name__}, for which the policies have no encoding. Turn them into numbers, "
                 "for example with gymnasium.wrappers.TransformObservation, or leave them out with FilterObservation."

@@ -5,6 +5,9 @@ from typing import Any
 
 from gymnasium import spaces
 
+#: The leaves that a network can take.
+ENCODED = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+
 
 def is_nest(space: Any) -> bool:
     """Whether a space is made of others."""

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from baselines_tf2.envs.action_masks import TERMINAL_MASK
 from baselines_tf2.envs.vec_env import VecEnv, VecNormalize, terminal_observation
 from baselines_tf2.networks.packing import Packing
 
@@ -13,7 +14,7 @@ def last_row(packing: Any, env: VecEnv, info: dict[str, Any]) -> Any:
     observation = terminal_observation(env, info)
     if packing is None:
         return observation
-    mask = info.get("terminal_action_mask") if packing.mask_size else None
+    mask = info.get(TERMINAL_MASK) if packing.mask_size else None
     return packing.pack(observation, np.reshape(mask, (1, -1)) if np.any(mask) else None)[0]
 
 

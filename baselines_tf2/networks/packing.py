@@ -11,9 +11,8 @@ import numpy as np
 from gymnasium import spaces
 
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.envs.nests import leaves, map_leaves
+from baselines_tf2.envs.nests import ENCODED, leaves, map_leaves
 
-_ENCODED = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 _EXACT_INTEGERS = 2**24
 
 
@@ -137,7 +136,7 @@ class Packing:
 
 
 def _check_leaf(path: str, leaf: spaces.Space) -> None:
-    if not isinstance(leaf, _ENCODED):
+    if not isinstance(leaf, ENCODED):
         raise NotImplementedError(
             f"The observation's part {path!r} is a {type(leaf).__name__}, which no network can take as it is. Leave it "
             "out with gymnasium.wrappers.FilterObservation, or turn it into numbers with TransformObservation."
