@@ -122,7 +122,7 @@ def test_her_trains_on_a_goal_env_with_the_time_feature(monkeypatch):
     given = {"replay_buffer_class": "HerReplayBuffer"}
     wrapper = {"sb3_contrib.common.wrappers.TimeFeatureWrapper": {"max_steps": 4}}
     model = model_for("sac", "Bits-v0", **given, env_wrapper=wrapper, batch_size=4, learning_starts=8).learn(16)
-    assert model.model.observation_space.shape == (3 + 2 + 2,) and model.n_updates > 0
+    assert model.observation_space.shape == (3 + 2 + 2,) and model.n_updates > 0
 
 
 def test_a_file_is_sb3s_by_its_names(capsys):
