@@ -6,6 +6,7 @@ from typing import Any, Optional
 from baselines_tf2.a2c.base import AdvantageActorCritic
 from baselines_tf2.a2c.runner import A2CRunner, discount_with_dones
 from baselines_tf2.common.policies import ActorCriticPolicy
+from baselines_tf2.core import namesakes
 from baselines_tf2.core.epochs import Batch
 from baselines_tf2.core.hyperparameters import (
     Amount,
@@ -21,7 +22,6 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
-from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.optimizers import Optimizer, RMSProp
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
@@ -52,7 +52,7 @@ class A2C(AdvantageActorCritic):
     GRAPH_SETTINGS = ("normalize_advantage",)
     _LATER_OPTIONS = {"normalize_advantage": False}
 
-    @yields_names("normalize_advantage")
+    @namesakes.yields_names("normalize_advantage", "compute_dtype")
     def __init__(
         self,
         policy: Any,
@@ -86,8 +86,8 @@ class A2C(AdvantageActorCritic):
         self.alpha, self.momentum, self.epsilon = alpha, momentum, epsilon
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
         self.optimizer = optimizer
-        self.mask_actions, self.normalize_advantage = mask_actions, normalize_advantage
-        self.compute_dtype = compute_dtype
+        self.mask_actions = mask_actions
+        namesakes.assign(self, normalize_advantage=normalize_advantage, compute_dtype=compute_dtype)
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
 

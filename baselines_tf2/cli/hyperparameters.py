@@ -22,9 +22,10 @@ from baselines_tf2.core.settings import declared
 from baselines_tf2.experience import noise
 from baselines_tf2.storage.legacy.keys import ZOO_POLICIES
 
+#: The settings that describe neither a new model nor its env.
+COMMAND_KEYS = ("load", "statistics", "checkpoint_every", *LISTENER_KEYS)
 #: The settings that are not for the algorithm.
-RUN_KEYS = (*ENV_KEYS, "algorithm", "n_timesteps", "n_envs", "normalize", "subprocesses")
-RUN_KEYS += ("load", "statistics", "checkpoint_every", *LISTENER_KEYS)
+RUN_KEYS = (*ENV_KEYS, "algorithm", "n_timesteps", "n_envs", "normalize", "subprocesses", *COMMAND_KEYS)
 #: The hyperparameters that a model file does not bring back.
 UNSAVED_KEYS = ("tensorboard_log", "expert_dataset")
 _ACTION_NOISE = {"normal": noise.NormalActionNoise, "ornstein-uhlenbeck": noise.OrnsteinUhlenbeckActionNoise}
@@ -55,7 +56,6 @@ def keyword_arguments(settings: Settings, env: Any) -> dict[str, Any]:
         values |= exploration
     if "nminibatches" in values and "nminibatches" in known:
         values.pop("minibatch_size", None)  # which may be a preset's
-        values |= {"minibatch_size": None} if "load" in settings else {}  # or a saved model's
     for name in sorted(values.keys() - known):
         remedy = _sb3.argument_remedy(values.get("model_class", algorithm).ALGORITHM, name)
         if remedy is not None:

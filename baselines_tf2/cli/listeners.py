@@ -55,8 +55,9 @@ def evaluation(model: Any, settings: Settings, cleanup: contextlib.ExitStack, **
     if model.seed is not None:
         env.seed(model.seed + _EVALUATION_SEED)
     episodes = whole_setting(settings, "eval_episodes", _EVAL_EPISODES)
-    # As in RL Zoo: a deterministic policy can stand still in an Atari game until its time is up.
-    deterministic = not is_atari(str(settings["env"]))
+    # As in RL Zoo: a deterministic policy can stand still in an Atari game until its time is up. A model with an
+    # explorer never samples, since its exploration is no part of its policy.
+    deterministic = hasattr(model, "explorer") or not is_atari(str(settings["env"]))
     return callbacks.EvalCallback(env, n_eval_episodes=episodes, eval_freq=1, deterministic=deterministic, **options)
 
 

@@ -16,6 +16,7 @@ _WIDTHS = {
 _ONE_LSTM = ("shared_lstm", "enable_critic_lstm")
 # SB3 reads these only with gSDE, which is refused by its own name.
 _SDE_ONLY = ("use_expln", "full_std", "clip_mean")
+_BUILT_IN = {f"{kind}{memory}Policy" for kind in ("Mlp", "Cnn", "MultiInput") for memory in ("", "Lstm")}
 
 
 def _options(settings: Settings) -> dict[str, Any]:
@@ -27,9 +28,12 @@ def _options(settings: Settings) -> dict[str, Any]:
 
 def has_own_keys(family: str, settings: Settings) -> bool:
     """Whether ``policy_kwargs`` has a key that only SB3's policies of this algorithm take."""
-    options = _options(settings)
+    try:
+        options = _options(settings)
+    except ValueError:  # which is raised again if this section is the one that trains
+        return False
     has_own_widths = "net_arch" in options and (family in _WIDTHS or isinstance(options["net_arch"], Mapping))
-    is_built_in = "." not in str(settings.get("policy"))  # A user's policy may take any key.
+    is_built_in = str(settings.get("policy", "MlpPolicy")) in _BUILT_IN  # A user's policy may take any key.
     return is_built_in and (has_own_widths or "activation_fn" in options or "optimizer_class" in options)
 
 

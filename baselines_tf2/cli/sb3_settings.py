@@ -61,8 +61,11 @@ def _family(algorithm: Any, settings: Settings) -> str:
     return algorithm_name(settings.get("model_class", name)) if name == "HER" else name
 
 
-def is_written_for_sb3(algorithm: Any, sections: Sequence[Settings]) -> bool:
-    """Whether a file's sections use a name of SB3's. For ``ppo``, it is enough that they use none of PPO2's own."""
+def is_written_for_sb3(algorithm: Any, sections: Sequence[Settings], has_base: bool = False) -> bool:
+    """Whether a file's sections use a name of SB3's. For ``ppo``, it is enough that they use none of PPO2's own.
+
+    :param has_base: whether they only change a preset or a saved model. The name ``ppo`` then says nothing.
+    """
     if _is_recurrent(algorithm):
         return True
     if algorithm is None or any("algorithm" in section for section in sections):  # as in our own config.yml
@@ -74,7 +77,9 @@ def is_written_for_sb3(algorithm: Any, sections: Sequence[Settings]) -> bool:
             if any(_sb3.argument_remedy(family, key) for key in strange) or sb3_policies.has_own_keys(family, section):
                 return True
     own_names = {*_sb3.RENAMED["PPO2"].values(), "nminibatches"}
-    return str(algorithm).lower() == "ppo" and not any(own_names & section.keys() for section in sections)
+    return (
+        str(algorithm).lower() == "ppo" and not has_base and not any(own_names & section.keys() for section in sections)
+    )
 
 
 def translate(given: Settings) -> Settings:
@@ -162,7 +167,8 @@ def _train_freq(values: Settings) -> None:
 def _ppo(values: Settings, differences: list[str]) -> None:
     coefficient = parse(values["vf_coef"])
     if isinstance(coefficient, (int, float)):
-        values["vf_coef"] = 2 * coefficient  # PPO2's value loss is half the squared error.
+        values["vf_coef"] = 2 * coefficient
+        differences.append(f"vf_coef is {2 * coefficient}, for the same loss: PPO2's critic has half the squared error")
     if parse(values.get("clip_range_vf")) is None:
         values["clip_range_vf"] = -1
     else:

@@ -86,7 +86,7 @@ def _are_sb3s(options: argparse.Namespace, given: Settings) -> bool:
     sections, has_base = list(sections_of(contents).values()) or [contents], bool(options.preset or options.load)
     if has_base and not (contents or options.sb3):
         return False
-    speaks_sb3 = options.sb3 or sb3_settings.is_written_for_sb3(given.get("algorithm"), sections)
+    speaks_sb3 = options.sb3 or sb3_settings.is_written_for_sb3(given.get("algorithm"), sections, has_base)
     if speaks_sb3 and has_base:
         raise UserError("Stable Baselines3's settings describe a whole new model. Leave --preset and --load out.")
     return speaks_sb3 and "algorithm" in given

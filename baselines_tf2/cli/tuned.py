@@ -15,6 +15,7 @@ import yaml
 
 from baselines_tf2.cli.agents import algorithm_class, algorithm_name
 from baselines_tf2.cli.environments import build_env
+from baselines_tf2.cli.hyperparameters import COMMAND_KEYS
 from baselines_tf2.cli.models import new_model
 from baselines_tf2.cli.settings import Settings, is_atari
 from baselines_tf2.envs.env_api import successor_of
@@ -67,9 +68,11 @@ def tuned_model(algorithm: str, env_id: str, **changes: Any) -> Any:
     """A new model with the tuned settings, on the env that they describe, which ``get_env()`` returns.
 
     :param algorithm: a name such as ``"PPO2"``.
-    :param changes: arguments of the algorithm, such as ``seed``, or any other names of a settings file, such as
-        ``n_envs``. Each replaces the tuned value whole.
+    :param changes: arguments of the algorithm, such as ``seed``, or the names with which a settings file describes
+        the env, such as ``n_envs``. Each replaces the tuned value whole.
     """
+    for name in changes.keys() & set(COMMAND_KEYS):
+        raise ValueError(f"{name} is a setting of the command baselines-tf2 train. tuned_model only makes a new model.")
     settings = tuned_settings(algorithm, env_id) | changes | {"algorithm": algorithm_name(algorithm), "env": env_id}
     with contextlib.ExitStack() as cleanup:
         env = cleanup.enter_context(contextlib.closing(build_env(settings, None, monitor_prefix="")))

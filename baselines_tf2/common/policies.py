@@ -1,6 +1,7 @@
 """The policies of PPO2, A2C, ACER, ACKTR, TRPO, PPO1 and GAIL."""
 
 import functools
+import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Optional
@@ -153,7 +154,7 @@ class FeedForwardPolicy(ActorCriticPolicy):
     :param layers: the widths of two separate towers; the older spelling of ``net_arch``.
     :param net_arch: shared widths, then optionally ``dict(pi=[...], vf=[...])``. The default is two towers of 64, 64.
     :param feature_extraction: ``"cnn"`` uses ``cnn_extractor`` and ignores the three arguments before it.
-    :param log_std_init: the logarithm of the standard deviation with which continuous actions start.
+    :param log_std_init: the logarithm of the standard deviation with which continuous actions start, by default 0.
     :param ortho_init: if False, the library's layers start uniform within ``1 / sqrt(inputs)``, and not orthogonal.
     :param kwargs: ``features_extractor``, a Keras layer or model or its class, which feeds the layers in place of
         ``cnn_extractor``; and any arguments of the extractor.
@@ -174,14 +175,15 @@ class FeedForwardPolicy(ActorCriticPolicy):
         cnn_extractor: Any = nature_cnn,
         feature_extraction: str = "cnn",
         *,
-        log_std_init: float = 0.0,
-        ortho_init: bool = True,
+        log_std_init: Optional[float] = None,
+        ortho_init: Optional[bool] = None,
         **kwargs: Any,
     ) -> None:
+        start = _share_out(cnn_extractor, kwargs, log_std_init=log_std_init, ortho_init=ortho_init)
         stage = Design(cnn_extractor=cnn_extractor, feature_extraction=feature_extraction, options=kwargs)
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, reuse, stage.uses_extractor)
         settings = {"layers": layers, "net_arch": net_arch, "act_fun": act_fun, "cnn_extractor": cnn_extractor}
-        start = _checked_start(self, log_std_init, ortho_init)
+        _check_start(self, start)
         self._keep_recipe(
             FeedForwardPolicy, feature_extraction=feature_extraction, **settings, **start.changed(), **kwargs
         )
@@ -223,15 +225,16 @@ class LstmPolicy(RecurrentActorCriticPolicy):
         layer_norm: bool = False,
         feature_extraction: str = "cnn",
         *,
-        log_std_init: float = 0.0,
-        ortho_init: bool = True,
+        log_std_init: Optional[float] = None,
+        ortho_init: Optional[bool] = None,
         **kwargs: Any,
     ) -> None:
+        start = _share_out(cnn_extractor, kwargs, log_std_init=log_std_init, ortho_init=ortho_init)
         stage = Design(cnn_extractor=cnn_extractor, feature_extraction=feature_extraction, options=kwargs)
         super().__init__(sess, ob_space, ac_space, n_env, n_steps, n_batch, (2 * n_lstm,), reuse, stage.uses_extractor)
         settings = {"layers": layers, "net_arch": net_arch, "act_fun": act_fun, "cnn_extractor": cnn_extractor}
         settings |= {"n_lstm": n_lstm, "layer_norm": layer_norm, "feature_extraction": feature_extraction}
-        start = _checked_start(self, log_std_init, ortho_init)
+        _check_start(self, start)
         self._keep_recipe(LstmPolicy, **settings, **start.changed(), **kwargs)
         extractor = stage.extractor(self.ob_space)
         widths, prefix = _layer_widths(layers, net_arch), "shared_fc"
@@ -254,14 +257,22 @@ def _has_keras_layers(policy: Any) -> bool:
     return is_library_class(type(policy.pdtype)) and not is_in_users_session(policy)
 
 
-def _checked_start(policy: Any, log_std_init: float, ortho_init: bool) -> Start:
-    if log_std_init and not (isinstance(policy.ac_space, spaces.Box) and _has_keras_layers(policy)):
+def _share_out(cnn_extractor: Any, spare: dict[str, Any], **given: Any) -> Start:
+    """An argument that the user's extractor names joins its ``spare`` ones. The others say how the weights start."""
+    given, extractor = {name: x for name, x in given.items() if x is not None}, spare.get("features_extractor")
+    extractor = cnn_extractor if extractor is None else extractor
+    if given and callable(extractor):
+        spare |= {name: given.pop(name) for name in given.keys() & inspect.signature(extractor).parameters.keys()}
+    return Start(**given)
+
+
+def _check_start(policy: Any, start: Start) -> None:
+    if start.log_std_init and not (isinstance(policy.ac_space, spaces.Box) and _has_keras_layers(policy)):
         warnings.warn(
             "log_std_init has no effect here. It is for a Box of actions, in a policy that has no pdtype or session "
             "of your own.",
             stacklevel=3,
         )
-    return Start(log_std_init, ortho_init)
 
 
 def _build_in_graph(

@@ -83,6 +83,7 @@ class BaseRLModel(metaclass=abc.ABCMeta):
     _latest_rate: Any = None
     #: The options whose attributes belong to a subclass, with the values that hold instead; see :mod:`.namesakes`.
     _namesakes: Mapping[str, Any] = {}
+    _yielded: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -228,7 +229,7 @@ class BaseRLModel(metaclass=abc.ABCMeta):
         return self._namesakes[name] if name in self._namesakes else getattr(self, name)
 
     def _numbers(self, *names: str) -> dict[str, float]:
-        return {name: value for name in names if (value := self._option(name)) is not None}
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _uses_xla(self) -> bool:
         """XLA cannot compile the exchange between processes."""

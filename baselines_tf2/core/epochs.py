@@ -13,8 +13,8 @@ from baselines_tf2.experience.returns import explained_variance
 from baselines_tf2.experience.rollout import RolloutGraph
 from baselines_tf2.networks.actor_critic import Outputs
 
-#: Epochs stop once the divergence is this many times ``target_kl``, as in Spinning Up and Stable-Baselines3.
-KL_MARGIN = 1.5
+#: The input of an update that holds the KL divergence above which its epochs stop.
+STOP_AT_KL = "stop_at_kl"
 _STOPPED, _STEPS = "stopped", "minibatch_steps"
 
 
@@ -106,7 +106,7 @@ def step_in_epochs(
 ) -> tuple[Tensors, Batch, Tensors]:
     """Estimate advantages, then take one step for each minibatch of ``inputs["order"]``, from :func:`minibatch_order`.
 
-    With ``inputs["target_kl"]``, the first minibatch on which the policy has moved too far ends the update without a
+    With ``inputs[STOP_AT_KL]``, the first minibatch on which the policy has moved too far ends the update without a
     step, and the terms have the number of ``minibatch_steps`` that were taken.
 
     :param recompute_advantages: start each later epoch by evaluating the critic on all observations and estimating the
@@ -115,7 +115,7 @@ def step_in_epochs(
     :return: the changed state, the first epoch's batch, and the means of the loss and its terms over all minibatches.
     """
     layout, order = rollout.network.weights, inputs["order"]
-    until = _STOPPED if "target_kl" in inputs else None
+    until = _STOPPED if STOP_AT_KL in inputs else None
     acting = layout.split(state[WEIGHTS])
     values, log_probs, states = rollout.as_acted(acting)
     first = Batch(
@@ -136,7 +136,7 @@ def step_in_epochs(
             stepped = descent.step(state, weights, {WEIGHTS: total}, inputs, checks_loss=False)
             if until is not None:
                 divergence = descent.group.mean(_divergence(outputs, minibatch))
-                stepped = _unless(divergence > KL_MARGIN * inputs["target_kl"], stepped, state)
+                stepped = _unless(divergence > inputs[STOP_AT_KL], stepped, state)
             return stepped, mean_terms({"loss": total, **terms})
 
         return repeat_recording(minibatches.shape[0], step, state, until)

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from baselines_tf2._overrides import is_library_class
-from baselines_tf2.core import building, persistence, settings
+from baselines_tf2.core import building, namesakes, persistence, settings
 from baselines_tf2.core.parameters import fit_parameters
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.core.weight_files import scales
@@ -96,6 +96,7 @@ def _subclass(model: Any) -> dict[str, Any]:
         ),
         "has_layers": model._layers is not None,
         "trains_differently": model._has_own_training(),
+        "namesakes": list(model._namesakes),
     }
 
 
@@ -106,8 +107,10 @@ def from_stored(cls: Any, stored: StoredModel, env: Optional[Any], overrides: Ma
     taken = inspect.signature(cls.__init__).parameters
     own = {name: values[name] for name in settings.own_names(cls) if name in values and name in taken}
     model = cls(policy=values["policy"], env=None, _init_setup_model=False, **own)
+    passed_over = namesakes.misunderstood(model, _saver(stored)) - overrides.keys()
     for name, value in values.items():
-        setattr(model, name, value)
+        if name not in passed_over:
+            setattr(model, name, value)
     model.policy_kwargs = model.policy_kwargs or {}
     model.observation_space, model.action_space = map(to_gymnasium, (model.observation_space, model.action_space))
     building.resolve_policy(model)
@@ -138,10 +141,16 @@ def from_stored(cls: Any, stored: StoredModel, env: Optional[Any], overrides: Ma
     return model
 
 
+def _saver(stored: StoredModel) -> Mapping[str, Any]:
+    """What :func:`_subclass` said of the class that wrote a file. It is empty for the library's own."""
+    saver = stored.state.get(SUBCLASS_KEY)
+    return saver if isinstance(saver, Mapping) else {}
+
+
 def _check_subclass(cls: type, stored: StoredModel) -> None:
     """A file of a user's subclass opens in the library's class too, with a warning if that trains differently."""
-    saver = stored.state.get(SUBCLASS_KEY)
-    if not isinstance(saver, Mapping) or not is_library_class(cls):
+    saver = _saver(stored)
+    if not saver or not is_library_class(cls):
         return
     origin = f"{stored.file.name} was saved by the subclass {saver.get('name')}"
     if saver.get("has_layers"):

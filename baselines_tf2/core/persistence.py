@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, Optional
 
 from baselines_tf2 import _sb3
-from baselines_tf2.core import hyperparameters, keras_optimizer, settings
+from baselines_tf2.core import hyperparameters, keras_optimizer, namesakes, settings
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.engine.backend import keras
 
@@ -50,6 +50,8 @@ def default_safe_mode() -> bool:
 def settings_to_save(model: Any) -> dict[str, Any]:
     """The hyperparameters, spaces and number of envs."""
     values = settings.saved_values(model) | {name: getattr(model, name) for name in _DIMENSIONS}
+    for name in namesakes.unsaved(model):
+        del values[name]
     if isinstance(values.get("optimizer"), keras.optimizers.Optimizer):
         values["optimizer"] = keras_optimizer.describe(values["optimizer"])
     return {name: float(x) if isinstance(x, hyperparameters.Constant) else x for name, x in values.items()}

@@ -20,6 +20,7 @@ class Updates:
     def __init__(self, model: Any) -> None:
         cls = type(model)
         own = [name for name in settings.own_names(cls) if settings.declared(cls)[name] and name not in cls.INPUTS]
+        own += [name for name in model._namesakes if name not in cls.INPUTS]
         # A graph holds the values that it read from the model when it was traced.
         self._watched = (*cls.GRAPH_SETTINGS, *own, "compute_dtype")
         self._own, self._values = own, ()
@@ -37,7 +38,8 @@ class Updates:
         known, key = self._compiled.setdefault(values, {}), (function.__name__, model.descent.group.size)
         if key not in known:
             design = model._design(*key, values)
-            in_precision = computing_in(getattr(model, "compute_dtype", "float32"))(function)
+            dtype = model._option("compute_dtype") if "compute_dtype" in model._yielded else "float32"
+            in_precision = computing_in(dtype)(function)
             known[key] = model.training_state.compile(in_precision, whole and model._uses_xla(), design)
         return known[key]
 

@@ -7,7 +7,7 @@ from typing import Any, Optional, Self
 import numpy as np
 
 from baselines_tf2._overrides import assigned
-from baselines_tf2.core import logs
+from baselines_tf2.core import logs, namesakes
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
     Amount,
@@ -24,7 +24,6 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
-from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.off_policy import TARGET, OffPolicyRLModel
 from baselines_tf2.core.optimizers import Optimizer
 from baselines_tf2.core.saving import StoredModel
@@ -79,7 +78,7 @@ class DQN(OffPolicyRLModel):
         "importance": "input_info/importance_weights",
     }
 
-    @yields_names("n_step_returns")
+    @namesakes.yields_names("n_step_returns", "compute_dtype")
     def __init__(
         self,
         policy: Any,
@@ -125,13 +124,13 @@ class DQN(OffPolicyRLModel):
         self.prioritized_replay_beta0, self.prioritized_replay_eps = prioritized_replay_beta0, prioritized_replay_eps
         self.prioritized_replay_beta_iters = prioritized_replay_beta_iters
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
-        self.bootstrap_truncated, self.n_step_returns = bootstrap_truncated, n_step_returns
+        self.bootstrap_truncated = bootstrap_truncated
         #: Epsilon and beta as functions of ``num_timesteps``. Each ``learn`` makes them anew.
         self.exploration: Any = None
         self.beta_schedule: Any = None
         self.optimizer = optimizer
         self.mask_actions = mask_actions
-        self.compute_dtype = compute_dtype
+        namesakes.assign(self, n_step_returns=n_step_returns, compute_dtype=compute_dtype)
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=DQNPolicy, **options)
 

@@ -15,6 +15,7 @@ from baselines_tf2.experience.rows import RowNormalizer, last_row
 from baselines_tf2.experience.stepper import Stepper, require_finite
 from baselines_tf2.networks.packing import Packing
 from baselines_tf2.reporting.means import safe_mean
+from baselines_tf2.reporting.metrics import successes_in
 
 
 class Outcome(NamedTuple):
@@ -116,7 +117,7 @@ class Collector:
             self.episode_rewards[-1:-1] = returns.tolist()
             self.episode_lengths += lengths.tolist()
             reports = [step.infos[index].get("is_success") for index in step.ended] if step.has_reports else []
-            self.successes += [float(np.mean(success)) for success in reports if success is not None]
+            self.successes += successes_in(reports)
             episodes.fresh = []
         self.episode_rewards[-1], self.running_length = episodes.running(0)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from baselines_tf2.envs.vec_env.infos import unread_ends
 from baselines_tf2.reporting.means import safe_mean
+from baselines_tf2.reporting.metrics import successes_in
 
 WINDOW = 100
 
@@ -100,8 +101,8 @@ class EpisodeTracker:
             else:
                 episode = counted
             if episode is not None:
-                if (success := infos[index].get("is_success")) is not None:
-                    episode.setdefault("is_success", float(np.mean(success)))
+                for success in successes_in([infos[index].get("is_success")]):
+                    episode.setdefault("is_success", success)
                 self.add([episode])
                 if writer is not None:
                     writer.add_scalars({"episode_reward": episode["r"]}, timestep)

@@ -39,7 +39,7 @@ def progress_values(model: Any, run: Any) -> dict[str, float]:
     row = {"time/fps": run.fps, "time/time_elapsed": run.elapsed, "time/episodes": episodes.count}
     if episodes.buffer:
         row |= {"rollout/ep_rew_mean": episodes.mean("r"), "rollout/ep_len_mean": episodes.mean("l")}
-    successes = [x["is_success"] for x in episodes.buffer if x.get("is_success") is not None]
+    successes = metrics.successes_in(x.get("is_success") for x in episodes.buffer)
     if successes:
-        row["rollout/success_rate"] = metrics.success_rate(successes)
+        row["rollout/success_rate"] = sum(successes) / len(successes)
     return row | metrics.training_values({"learning_rate": model._latest_rate, **model._outputs})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Optional
 
 from baselines_tf2.common.policies import ActorCriticPolicy
-from baselines_tf2.core import epochs, logs
+from baselines_tf2.core import epochs, logs, namesakes
 from baselines_tf2.core.epochs import Batch, minibatch_order
 from baselines_tf2.core.hyperparameters import (
     Amount,
@@ -22,9 +22,9 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
-from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.on_policy import ActorCriticRLModel
 from baselines_tf2.core.optimizers import Adam, Optimizer
+from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.core.schedules import constfn, get_schedule_fn
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
@@ -40,6 +40,8 @@ from baselines_tf2.tf1.policy_base import registered_policies
 
 __all__ = ["PPO2", "Runner", "constfn", "get_schedule_fn", "safe_mean", "swap_and_flatten"]
 
+# Epochs stop once the divergence is this many times target_kl, as in Spinning Up and Stable-Baselines3.
+_KL_MARGIN = 1.5
 _ADAM_EPSILON = 1e-5
 
 
@@ -86,7 +88,7 @@ class PPO2(ActorCriticRLModel):
         "cliprange_vf": "input_info/clip_range_vf",
     }
 
-    @yields_names("target_kl", "normalize_advantage", "minibatch_size")
+    @namesakes.yields_names("target_kl", "normalize_advantage", "minibatch_size", "compute_dtype")
     def __init__(
         self,
         policy: Any,
@@ -129,8 +131,8 @@ class PPO2(ActorCriticRLModel):
         self.data_parallel = data_parallel
         self.optimizer = optimizer
         self.mask_actions = mask_actions
-        self.target_kl, self.normalize_advantage, self.minibatch_size = target_kl, normalize_advantage, minibatch_size
-        self.compute_dtype = compute_dtype
+        namesakes.assign(self, target_kl=target_kl, normalize_advantage=normalize_advantage)
+        namesakes.assign(self, minibatch_size=minibatch_size, compute_dtype=compute_dtype)
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, _init_setup_model, verbose, requires_vec_env=True, **options)
 
@@ -156,10 +158,10 @@ class PPO2(ActorCriticRLModel):
 
     def update_inputs(self, rollout: Rollout, run: TrainingRun) -> dict[str, Any]:
         remaining, (_, size) = self.progress_remaining(run), self._shuffled()
-        cliprange = scheduled(self.cliprange, remaining)
+        cliprange, target_kl = scheduled(self.cliprange, remaining), self._option("target_kl")
         return {
             **super().update_inputs(rollout, run),
-            **self._numbers("target_kl"),
+            **({} if target_kl is None else {epochs.STOP_AT_KL: _KL_MARGIN * target_kl}),
             "cliprange": cliprange,
             "cliprange_vf": cliprange if self.cliprange_vf is None else scheduled(self.cliprange_vf, remaining),
             "order": minibatch_order(self.np_random, size, self.noptepochs, self._per_minibatch(size)),
@@ -172,6 +174,14 @@ class PPO2(ActorCriticRLModel):
         acted = {"old_values": tf.reduce_mean(batch.old_values), "old_neglogp": -tf.reduce_mean(batch.old_log_probs)}
         return changed, epochs.averaged_over(self.descent, terms) | batch.describe() | acted
 
+    @classmethod
+    def _stored_settings(cls, stored: StoredModel, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        values = super()._stored_settings(stored, overrides)
+        is_stored = "minibatch_size" in stored.state.get("later_options", ()) and "minibatch_size" not in overrides
+        if "nminibatches" in overrides and is_stored:  # which would take their place
+            del values["minibatch_size"]
+        return values
+
     def _make_runner(self) -> Runner:
         return Runner(env=self._vec_env, model=self, n_steps=self.n_steps, gamma=self.gamma, lam=self.lam)
 
@@ -183,7 +193,7 @@ class PPO2(ActorCriticRLModel):
         """How many of the ``size`` shuffled steps, or envs, a minibatch has."""
         if self._option("minibatch_size") is None:
             return size // self.nminibatches
-        return min(max(self.minibatch_size // (self.n_batch // size), 1), size)
+        return min(max(self._option("minibatch_size") // (self.n_batch // size), 1), size)
 
     def _batch_problem(self) -> Optional[str]:
         name, size = self._shuffled()

@@ -3,7 +3,7 @@
 import contextlib
 import contextvars
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Optional, Self
 
 import numpy as np
@@ -82,9 +82,9 @@ def training_values(outputs: Mapping[str, Any]) -> dict[str, float]:
     return {f"train/{_COMMON_NAMES.get(name, name)}": value for name, value in scalars.items()}
 
 
-def success_rate(reports: Sequence[Any]) -> float:
-    """The mean of some episodes' ``info["is_success"]``, each of which may be an array."""
-    return float(np.mean([np.mean(report) for report in reports]))
+def successes_in(reports: Iterable[Any]) -> list[float]:
+    """Some episodes' ``info["is_success"]`` as numbers. An array counts as its mean, and None or text not at all."""
+    return [float(array.mean()) for array in map(np.asarray, reports) if array.dtype.kind in "biuf" and array.size]
 
 
 def evaluation_values(returns: Any, lengths: Any = (), successes: Any = ()) -> dict[str, float]:
@@ -93,7 +93,7 @@ def evaluation_values(returns: Any, lengths: Any = (), successes: Any = ()) -> d
         "eval/mean_reward": (np.mean, returns),
         "eval/std_reward": (np.std, returns),
         "eval/mean_ep_length": (np.mean, lengths),
-        "eval/success_rate": (success_rate, successes),
+        "eval/success_rate": (np.mean, successes_in(successes)),
     }
     return {key: float(summary(part)) for key, (summary, part) in parts.items() if len(part)}
 

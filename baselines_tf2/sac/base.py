@@ -57,6 +57,10 @@ class SoftActorCritic(OffPolicyRLModel):
 
     predict = with_defaults(OffPolicyRLModel.predict, deterministic=True)
 
+    @property
+    def _has_value_network(self) -> bool:
+        return self._option("value_network")
+
     def build_state(self) -> TrainingState:
         state = super().build_state()
         self.target_entropy = self._entropy_target()
@@ -69,12 +73,12 @@ class SoftActorCritic(OffPolicyRLModel):
 
     def make_target(self) -> Part:
         policy = self.policy_object
-        names = policy.network.value_names if self.value_network else policy.weight_names("critics")
+        names = policy.network.value_names if self._has_value_network else policy.weight_names("critics")
         return Part(policy.network.weights, names, "target/")
 
     def make_optimizers(self) -> Mapping[str, Optimizer]:
         optimizers = {"critics_adam": Optimizer(["critics"]), "actor_adam": Optimizer(["actor"])}
-        if self.value_network:  # Adam works entry by entry, so at one rate a single one equals the two
+        if self._has_value_network:  # Adam works entry by entry, so at one rate a single one equals the two
             optimizers = {"adam": Optimizer(["actor", "critics"])}
         if "log_ent_coef" in self.training_state.weights:
             optimizers["ent_coef_adam"] = Optimizer(["log_ent_coef"], replaceable=False)
@@ -86,7 +90,7 @@ class SoftActorCritic(OffPolicyRLModel):
     def draw_batches(self, count: int, **options: Any) -> Arrays:
         """Adds the actor's ``noise``, each update's ``tau``, and for target critics the actor's ``next_noise``."""
         batches = super().draw_batches(count, **options)
-        for name in ("noise",) if self.value_network else ("noise", "next_noise"):
+        for name in ("noise",) if self._has_value_network else ("noise", "next_noise"):
             batches[name] = self.np_random.standard_normal(batches["actions"].shape)
         batches["tau"] = self.tau * self.every(self.target_update_interval, count)
         return batches
@@ -105,7 +109,7 @@ class SoftActorCritic(OffPolicyRLModel):
 
     def update_step(self, state: Tensors, batch: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
         """A step of the critics, then one of the actor on the new critics (Haarnoja et al. 2019, algorithm 1)."""
-        if self.value_network:
+        if self._has_value_network:
             return super().update_step(state, batch, inputs)
         weights, losses, terms = self.losses_at(state, batch, inputs)
         changed = self.descent.step(state, weights, {**losses, "actor": None, "log_ent_coef": None}, inputs)

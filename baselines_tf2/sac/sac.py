@@ -5,6 +5,7 @@ from typing import Any, Optional
 
 import numpy as np
 
+from baselines_tf2.core import namesakes
 from baselines_tf2.core.exploration import OptionalNoise
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
@@ -20,7 +21,6 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
-from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.engine.compiled import Tensors
@@ -65,7 +65,7 @@ class SAC(SoftActorCritic):
 
     value_network = True
 
-    @yields_names("n_step_returns")
+    @namesakes.yields_names("n_step_returns", "value_network", "compute_dtype")
     def __init__(
         self,
         policy: Any,
@@ -103,9 +103,9 @@ class SAC(SoftActorCritic):
         self.ent_coef, self.target_entropy = ent_coef, target_entropy
         self.action_noise, self.random_exploration = action_noise, random_exploration
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
-        self.bootstrap_truncated, self.n_step_returns = bootstrap_truncated, n_step_returns
-        self.optimizer, self.value_network = optimizer, value_network
-        self.compute_dtype = compute_dtype
+        self.bootstrap_truncated = bootstrap_truncated
+        self.optimizer = optimizer
+        namesakes.assign(self, n_step_returns=n_step_returns, compute_dtype=compute_dtype, value_network=value_network)
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=SACPolicy, **options)
 
@@ -114,9 +114,9 @@ class SAC(SoftActorCritic):
     def _make_policy(self) -> Any:
         if "value_network" in self.policy_kwargs:
             raise ValueError("value_network is an argument of SAC. Take it out of policy_kwargs.")
-        options = {**self.policy_kwargs, **({} if self.value_network else {"value_network": False})}
+        options = {**self.policy_kwargs, **({} if self._has_value_network else {"value_network": False})}
         policy = make_policy(self.policy, self._input_space, self.action_space, self.n_envs, options, self.mask_actions)
-        if not self.value_network and policy.network.value_names:
+        if not self._has_value_network and policy.network.value_names:
             raise ValueError(
                 f"{type(policy).__name__} builds a value network, so it cannot train with value_network=False. Use a "
                 "built-in policy, or a subclass that builds no TF1 graph and passes its keyword arguments on."
@@ -125,11 +125,11 @@ class SAC(SoftActorCritic):
 
     def _check_ready(self) -> None:
         super()._check_ready()
-        if self.value_network != bool(getattr(self.policy_object.network, "value_names", True)):
+        if self._has_value_network != bool(getattr(self.policy_object.network, "value_names", True)):
             raise ValueError(_OTHER_VERSION)
 
     def _stored_parameters(self, stored: StoredModel) -> Mapping[str, np.ndarray]:
-        if self.value_network != stored.file.data.get("value_network", True):
+        if self._has_value_network != ("value_network" not in stored.state.get("later_options", ())):
             raise ValueError(_OTHER_VERSION)
         return super()._stored_parameters(stored)
 
@@ -137,7 +137,7 @@ class SAC(SoftActorCritic):
         """Those of the ``actor``, of all ``critics`` together, and of ``log_ent_coef`` if it is learned."""
         network, observations, following = self.policy_object.network, batch["observations"], batch["next_observations"]
         ent_coef = self.entropy_weight(weights, inputs)
-        if self.value_network:
+        if self._has_value_network:
             next_values = network.critics(target, following, batch["actions"])[2]
         else:
             then = network.actor(target, following, batch["next_noise"])
@@ -148,6 +148,6 @@ class SAC(SoftActorCritic):
         own_q1, own_q2, *_ = network.critics(weights, observations, choice.actions)
         least = tf.minimum(own_q1, own_q2)
         errors = {"qf1_loss": critic_loss(q1, targets), "qf2_loss": critic_loss(q2, targets)}
-        if self.value_network:
+        if self._has_value_network:
             errors["value_loss"] = value_loss(values[0], least, choice.log_probs, ent_coef)
-        return self.with_actor_losses(errors, choice, own_q1 if self.value_network else least, weights, inputs)
+        return self.with_actor_losses(errors, choice, own_q1 if self._has_value_network else least, weights, inputs)

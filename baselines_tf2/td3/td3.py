@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Optional
 
+from baselines_tf2.core import namesakes
 from baselines_tf2.core.exploration import OptionalNoise
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
@@ -19,7 +20,6 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
-from baselines_tf2.core.namesakes import yields_names
 from baselines_tf2.core.off_policy import TARGET, OffPolicyRLModel
 from baselines_tf2.core.optimizers import Optimizer
 from baselines_tf2.engine.backend import tf
@@ -52,7 +52,7 @@ class TD3(OffPolicyRLModel):
     LOGGED = ("qf1_loss", "qf2_loss")
     SUMMARIES = {name: f"loss/{name}" for name in (*LOGGED, "policy_loss", "learning_rate")}
 
-    @yields_names("n_step_returns")
+    @namesakes.yields_names("n_step_returns", "compute_dtype")
     def __init__(
         self,
         policy: Any,
@@ -89,9 +89,9 @@ class TD3(OffPolicyRLModel):
         self.target_policy_noise, self.target_noise_clip = target_policy_noise, target_noise_clip
         self.action_noise, self.random_exploration = action_noise, random_exploration
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
-        self.bootstrap_truncated, self.n_step_returns = bootstrap_truncated, n_step_returns
+        self.bootstrap_truncated = bootstrap_truncated
         self.optimizer = optimizer
-        self.compute_dtype = compute_dtype
+        namesakes.assign(self, n_step_returns=n_step_returns, compute_dtype=compute_dtype)
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=TD3Policy, **options)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Optional
 
+from baselines_tf2.core import namesakes
 from baselines_tf2.core.exploration import OptionalNoise
 from baselines_tf2.core.gradient_steps import GradientSteps
 from baselines_tf2.core.hyperparameters import (
@@ -42,6 +43,7 @@ class TQC(SoftActorCritic):
     LOGGED = ("policy_loss", "critic_loss", "entropy", "ent_coef_loss", "ent_coef")
     SUMMARIES = {name: f"loss/{name}" for name in (*LOGGED, "learning_rate")}
 
+    @namesakes.yields_names("n_step_returns", "compute_dtype")
     def __init__(
         self,
         policy: Any,
@@ -79,8 +81,8 @@ class TQC(SoftActorCritic):
         self.action_noise, self.random_exploration = action_noise, random_exploration
         self.tensorboard_log, self.full_tensorboard_log = tensorboard_log, full_tensorboard_log
         self.bootstrap_truncated, self.optimizer = bootstrap_truncated, optimizer
-        self.top_quantiles_to_drop_per_net, self.n_step_returns = top_quantiles_to_drop_per_net, n_step_returns
-        self.compute_dtype = compute_dtype
+        self.top_quantiles_to_drop_per_net = top_quantiles_to_drop_per_net
+        namesakes.assign(self, n_step_returns=n_step_returns, compute_dtype=compute_dtype)
         options = {"policy_base": TQCPolicy, "policy_kwargs": policy_kwargs, "seed": seed}
         super().__init__(policy, env, None, _init_setup_model, verbose, **options)
 

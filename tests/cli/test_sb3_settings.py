@@ -131,3 +131,14 @@ def test_a_file_is_sb3s_by_its_names(capsys):
     assert not is_written_for_sb3("sac", [{"batch_size": 8, "target_update_interval": 2}])
     assert not is_written_for_sb3("ppo", [{"noptepochs": 3}])
     assert "write lam" in refusal(capsys, "train --algo ppo2 --env CartPole-v1 -n 8 --set gae_lambda=0.9")
+
+
+def test_what_only_looks_like_sb3s_is_read_as_ours():
+    assert not is_written_for_sb3("ppo", [{"gamma": 0.9}], has_base=True)
+    assert not is_written_for_sb3("sac", [{"gamma": 0.9}, {"policy_kwargs": "dict(layers=widths())"}])
+    assert not is_written_for_sb3("sac", [{"policy": "Registered", "policy_kwargs": "dict(net_arch=[4])"}])
+
+
+def test_the_doubled_vf_coef_is_named():
+    with pytest.warns(UserWarning, match="vf_coef is 0.6, for the same loss"):
+        translate({"algorithm": "ppo", "env": "CartPole-v1", "vf_coef": 0.3})

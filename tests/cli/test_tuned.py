@@ -96,3 +96,8 @@ def test_the_command_trains_with_the_preset_under_its_flags(capsys, algorithm, t
 )
 def test_what_has_no_settings_is_refused(capsys, flags, cause):
     assert cause in refusal(capsys, f"train --preset tuned {flags}")
+
+
+def test_the_call_refuses_what_only_the_command_does():
+    with pytest.raises(ValueError, match="eval_freq is a setting of the command"):
+        tuned_model("PPO2", "CartPole-v1", eval_freq=10)

@@ -69,6 +69,13 @@ def test_minibatch_size_holds_after_load_with_another_number_of_envs(policy, siz
     assert orders[0].shape == (2, *shape)
 
 
+def test_nminibatches_given_to_load_replaces_a_stored_minibatch_size():
+    small_model("PPO2", corridors(), minibatch_size=3).save("model")
+
+    assert PPO2.load("model", nminibatches=2).minibatch_size is None
+    assert PPO2.load("model", nminibatches=2, minibatch_size=5).minibatch_size == 5
+
+
 @pytest.mark.parametrize("policy", ["MlpPolicy", "MlpLstmPolicy"])
 def test_policies_start_as_they_are_told(policy):
     options = {"layers": [64], "log_std_init": -2, "ortho_init": False}

@@ -11,6 +11,7 @@ from baselines_tf2.common.bit_flipping_env import BitFlippingEnv
 from baselines_tf2.common.callbacks import EvalCallback, StopTrainingOnNoModelImprovement
 from baselines_tf2.engine.backend import tf
 from baselines_tf2.reporting import metrics
+from baselines_tf2.reporting.metrics import successes_in
 from baselines_tf2.reporting.tensorboard import TensorboardWriter, read_scalars
 from baselines_tf2.reporting.writers import CSVWriter, MetricsWriter, MLflowWriter, RunInfo, WandbWriter
 from tests.core.models import OFF_POLICY, ON_POLICY, small
@@ -187,3 +188,18 @@ def test_wandb_gets_the_timestep_as_its_axis(monkeypatch, tmp_path):
             assert own.summary["time/episodes"] == 1
     finally:
         wandb.teardown()
+
+
+def test_only_numbers_count_as_successes():
+    assert successes_in([True, 0, None, "goal", {"a": 1}, np.array([1, 0]), []]) == [1, 0, 0.5]
+
+
+def test_a_success_in_words_does_not_stop_training():
+    class Wordy(NewCounter):
+        def step(self, action):
+            return *super().step(action)[:4], {"is_success": "yes"}
+
+    recorder = Recorder()
+    DQN("MlpPolicy", Wordy(), learning_starts=1000).add_writer(recorder).learn(12)
+
+    assert "rollout/ep_rew_mean" in recorder.rows[-1][1] and "rollout/success_rate" not in recorder.rows[-1][1]

@@ -73,24 +73,26 @@ class CompiledSteps:
         count, numbers, records = to_numpy((taken, carried.get("normalization", ()), records))
         last = GraphStep(*(records[name][count - 1] for name in GraphStep._fields))
         self._env.take_back(carried["env"], last.observations)
+        is_sound = all(np.isfinite(x).all() for x in (last.observations, last.rewards, last.final_observations))
+        if self._wrapper is not None and is_sound:  # now, since a callback may stop the run before the last step
+            write_normalization(self._wrapper, numbers, last)
         for index in range(count):
             before = collector.observations, collector.raw
             if index == count - 1:
-                self._catch_up(last, numbers)
+                self._catch_up(last)
             else:
                 collector.observations = records.get("seen", records["observations"])[index].astype(before[0].dtype)
                 collector.raw = records["observations"][index].astype(before[1].dtype)
             yield self._transition(records, index, *before)
 
-    def _catch_up(self, last: GraphStep, numbers: Any) -> None:
-        """Leave the wrapper and the collector as their own steps would have. Only the last step can be faulty."""
+    def _catch_up(self, last: GraphStep) -> None:
+        """Leave the collector as its own steps would have. Only the last step can be faulty."""
         require_finite("observation", last.observations)
         require_finite("reward", last.rewards)
         require_finite("terminal observation", last.final_observations)
         stepper = self._collector.stepper
         stepper.observations = last.observations
         if self._wrapper is not None:
-            write_normalization(self._wrapper, numbers, last)
             stepper.observations = self._wrapper.normalize_obs(last.observations)
             require_finite("observation", stepper.observations)
         self._collector.observe()

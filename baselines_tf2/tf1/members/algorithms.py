@@ -110,7 +110,7 @@ _NEXT_STEP = "action_target learning_rate_ph next_observations_ph obs_target pro
 
 def _sac_terms(model: Any) -> list[str]:
     names = [x for x in model.LOGGED if isinstance(model.ent_coef, str) or "coef" not in x]
-    return [x for x in names if model.value_network or x != "value_loss"]
+    return [x for x in names if model._has_value_network or x != "value_loss"]
 
 
 class SAC:

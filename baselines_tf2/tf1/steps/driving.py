@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines_tf2.core.epochs import KL_MARGIN
+from baselines_tf2.core.epochs import STOP_AT_KL
 from baselines_tf2.experience.returns import explained_variance
 from baselines_tf2.experience.rollout import Rollout
 from baselines_tf2.experience.rollout_view import swap_and_flatten
@@ -37,7 +37,7 @@ def ppo2(model: Any, rollout: Any, run: TrainingRun) -> dict[str, float]:
             rows, options["states"] = rows_of_envs[chosen].ravel(), rollout.state[chosen]
         arguments = inputs["learning_rate"], inputs["cliprange"], *(column[rows] for column in columns)
         results.append(model._train_step(*arguments, update=model.num_timesteps, writer=run.writer, **options))
-        if "target_kl" in inputs and results[-1][model.loss_names.index("approxkl")] > KL_MARGIN * inputs["target_kl"]:
+        if STOP_AT_KL in inputs and results[-1][model.loss_names.index("approxkl")] > inputs[STOP_AT_KL]:
             break
     return _means(model.loss_names, results) | _explained(columns[1], columns[4])
 

@@ -107,6 +107,17 @@ def test_a_non_finite_reward_stops_the_training_after_the_sound_steps():
     assert len(model.replay_buffer) == 6 and np.isfinite(model.env.ret_rms.var)
 
 
+def test_a_stop_between_two_due_steps_leaves_the_statistics_level_with_the_env():
+    class Stopping(Noting):
+        def _on_step(self):
+            return self.n_calls < 2
+
+    model = tiny(TD3, VecNormalize(drifting()), 9, 0)
+    model.learn(99, Stopping())
+
+    assert model.env.ret_rms.count == pytest.approx(6 * 3, abs=1e-3)  # the loop took 6 steps of 3 members
+
+
 def test_python_does_no_more_work_for_more_members():
     def work(count):
         model = tiny(TD3, drifting(count), 10, 0, action_noise=noise(), n_step_returns=3, bootstrap_truncated=True)
