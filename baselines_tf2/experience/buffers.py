@@ -19,7 +19,7 @@ from baselines_tf2.experience.segment_tree import MinSegmentTree, SumSegmentTree
 
 _FIRST_ROWS = 64
 _PARTS = ("observations", "actions", "rewards", "next observations", "dones")
-_FORM = operator.attrgetter("dtype", "shape")
+_FORM = operator.attrgetter("dtype.str", "shape")
 
 
 class _OtherShape(ValueError):

@@ -21,14 +21,20 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.core.off_policy import OffPolicyRLModel
+from baselines_tf2.core.optimizers import Optimizer
 from baselines_tf2.core.saving import StoredModel
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.engine.compiled import Tensors
+from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.engine.state import TrainingState
 from baselines_tf2.experience.replay import bellman_targets
+from baselines_tf2.experience.training_run import TrainingRun
+from baselines_tf2.networks.parts import Part
 from baselines_tf2.networks.policy import make_policy
-from baselines_tf2.sac.base import Coefficient, Entropy, SoftActorCritic
+from baselines_tf2.sac import soft
 from baselines_tf2.sac.losses import critic_loss, value_loss
 from baselines_tf2.sac.policies import SACPolicy
+from baselines_tf2.sac.soft import Coefficient, Entropy
 from baselines_tf2.tf1.policy_base import registered_policies
 
 _OTHER_VERSION = (
@@ -37,7 +43,7 @@ _OTHER_VERSION = (
 )
 
 
-class SAC(SoftActorCritic):
+class SAC(OffPolicyRLModel):
     """Soft Actor-Critic (Haarnoja et al. 2018).
 
     :param learning_rate: a number or a function of the progress remaining, from 1 to 0.
@@ -58,6 +64,8 @@ class SAC(SoftActorCritic):
 
     ALGORITHM = "SAC"
     policy_aliases = registered_policies(SACPolicy)
+    _OPTIONAL_PARAMETERS = (soft.LOG_ENT_COEF,)
+    INPUTS = ("gamma",)
     GRAPH_SETTINGS = ("value_network",)
     _LATER_OPTIONS = {"value_network": True}
     LOGGED = ("policy_loss", "qf1_loss", "qf2_loss", "value_loss", "entropy", "ent_coef_loss", "ent_coef")
@@ -109,7 +117,37 @@ class SAC(SoftActorCritic):
         options = {"policy_kwargs": policy_kwargs, "seed": seed, "n_cpu_tf_sess": n_cpu_tf_sess}
         super().__init__(policy, env, None, _init_setup_model, verbose, policy_base=SACPolicy, **options)
 
-    learn = with_defaults(SoftActorCritic.learn, log_interval=4, tb_log_name="SAC")
+    learn = with_defaults(OffPolicyRLModel.learn, log_interval=4, tb_log_name="SAC")
+    predict = with_defaults(OffPolicyRLModel.predict, deterministic=True)
+
+    def build_state(self) -> TrainingState:
+        return soft.with_entropy_weight(self, super().build_state())
+
+    def update_inputs(self, run: TrainingRun) -> dict[str, Any]:
+        return super().update_inputs(run) | soft.entropy_inputs(self)
+
+    @property
+    def _has_value_network(self) -> bool:
+        return self._option("value_network")
+
+    def make_target(self) -> Part:
+        policy = self.policy_object
+        names = policy.network.value_names if self._has_value_network else policy.weight_names("critics")
+        return Part(policy.network.weights, names, "target/")
+
+    def make_optimizers(self) -> Mapping[str, Optimizer]:
+        return soft.optimizers(self.training_state, joint=self._has_value_network)
+
+    def draw_batches(self, count: int, **options: Any) -> Arrays:
+        """Adds the actor's ``noise``, each update's ``tau``, and for target critics the actor's ``next_noise``."""
+        noises = ("noise",) if self._has_value_network else ("noise", "next_noise")
+        return soft.with_draws(self, super().draw_batches(count, **options), noises)
+
+    def update_step(self, state: Tensors, batch: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
+        """All parts step at once if there is a value network. Otherwise the critics go first."""
+        if self._has_value_network:
+            return super().update_step(state, batch, inputs)
+        return soft.critics_then_actor(self, state, batch, inputs)
 
     def _make_policy(self) -> Any:
         if "value_network" in self.policy_kwargs:
@@ -136,7 +174,7 @@ class SAC(SoftActorCritic):
     def losses(self, weights: Tensors, target: Tensors, batch: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
         """Those of the ``actor``, of all ``critics`` together, and of ``log_ent_coef`` if it is learned."""
         network, observations, following = self.policy_object.network, batch["observations"], batch["next_observations"]
-        ent_coef = self.entropy_weight(weights, inputs)
+        ent_coef = soft.entropy_weight(weights, inputs)
         if self._has_value_network:
             next_values = network.critics(target, following, batch["actions"])[2]
         else:
@@ -150,4 +188,4 @@ class SAC(SoftActorCritic):
         errors = {"qf1_loss": critic_loss(q1, targets), "qf2_loss": critic_loss(q2, targets)}
         if self._has_value_network:
             errors["value_loss"] = value_loss(values[0], least, choice.log_probs, ent_coef)
-        return self.with_actor_losses(errors, choice, own_q1 if self._has_value_network else least, weights, inputs)
+        return soft.with_actor_losses(errors, choice, own_q1 if self._has_value_network else least, weights, inputs)

@@ -19,7 +19,8 @@ SUBCLASS_KEY = "model_subclass"
 
 def holds_schedule(key: str) -> bool:
     """Whether a callable under this key is a function of the progress remaining."""
-    return not key.startswith(("policy", "model_class")) and not key.endswith(("noise", "dataset", "env", "strategy"))
+    objects = ("noise", "dataset", "env", "strategy", "replay_buffer")
+    return not key.startswith(("policy", "model_class")) and not key.endswith(objects)
 
 
 def _widths(value: Any, inside: bool) -> Iterator[Any]:

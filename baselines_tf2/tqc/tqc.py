@@ -20,15 +20,21 @@ from baselines_tf2.core.hyperparameters import (
     with_defaults,
 )
 from baselines_tf2.core.keras_optimizer import OptionalOptimizer
+from baselines_tf2.core.off_policy import OffPolicyRLModel
+from baselines_tf2.core.optimizers import Optimizer
 from baselines_tf2.engine.backend import tf
-from baselines_tf2.engine.compiled import Tensors
+from baselines_tf2.engine.compiled import Arrays, Tensors
+from baselines_tf2.engine.state import TrainingState
 from baselines_tf2.experience.replay import discounts
-from baselines_tf2.sac.base import Coefficient, Entropy, SoftActorCritic
+from baselines_tf2.experience.training_run import TrainingRun
+from baselines_tf2.networks.parts import Part
+from baselines_tf2.sac import soft
+from baselines_tf2.sac.soft import Coefficient, Entropy
 from baselines_tf2.tqc.losses import lowest_atoms, quantile_huber_loss
 from baselines_tf2.tqc.policies import POLICIES, TQCPolicy
 
 
-class TQC(SoftActorCritic):
+class TQC(OffPolicyRLModel):
     """TQC (Kuznetsov et al. 2020): SAC with critics of quantiles, whose targets leave out the highest.
 
     The arguments that are not listed here are those of :class:`~baselines_tf2.sac.SAC`.
@@ -39,6 +45,8 @@ class TQC(SoftActorCritic):
 
     ALGORITHM = "TQC"
     policy_aliases = POLICIES
+    _OPTIONAL_PARAMETERS = (soft.LOG_ENT_COEF,)
+    INPUTS = ("gamma",)
     GRAPH_SETTINGS = ("top_quantiles_to_drop_per_net",)
     LOGGED = ("policy_loss", "critic_loss", "entropy", "ent_coef_loss", "ent_coef")
     SUMMARIES = {name: f"loss/{name}" for name in (*LOGGED, "learning_rate")}
@@ -86,7 +94,28 @@ class TQC(SoftActorCritic):
         options = {"policy_base": TQCPolicy, "policy_kwargs": policy_kwargs, "seed": seed}
         super().__init__(policy, env, None, _init_setup_model, verbose, **options)
 
-    learn = with_defaults(SoftActorCritic.learn, log_interval=4, tb_log_name="TQC")
+    learn = with_defaults(OffPolicyRLModel.learn, log_interval=4, tb_log_name="TQC")
+    predict = with_defaults(OffPolicyRLModel.predict, deterministic=True)
+
+    def build_state(self) -> TrainingState:
+        return soft.with_entropy_weight(self, super().build_state())
+
+    def update_inputs(self, run: TrainingRun) -> dict[str, Any]:
+        return super().update_inputs(run) | soft.entropy_inputs(self)
+
+    def make_target(self) -> Part:
+        return Part(self.policy_object.network.weights, self.policy_object.weight_names("critics"), "target/")
+
+    def make_optimizers(self) -> Mapping[str, Optimizer]:
+        return soft.optimizers(self.training_state)
+
+    def draw_batches(self, count: int, **options: Any) -> Arrays:
+        """Adds the actor's ``noise`` and ``next_noise``, and each update's ``tau``."""
+        return soft.with_draws(self, super().draw_batches(count, **options))
+
+    def update_step(self, state: Tensors, batch: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
+        """A step of the critics, then one of the actor on the new critics."""
+        return soft.critics_then_actor(self, state, batch, inputs)
 
     def _check_ready(self) -> None:
         super()._check_ready()
@@ -102,9 +131,9 @@ class TQC(SoftActorCritic):
         then = network.actor(target, following, batch["next_noise"])
         pooled = tf.concat(network.critics(target, following, then.actions), axis=1)
         atoms = lowest_atoms(pooled, self.top_quantiles_to_drop_per_net * self.policy_object.n_critics)
-        soft_atoms = atoms - self.entropy_weight(weights, inputs) * then.log_probs[:, None]
+        soft_atoms = atoms - soft.entropy_weight(weights, inputs) * then.log_probs[:, None]
         targets = batch["rewards"][:, None] + discounts(batch, inputs["gamma"])[:, None] * soft_atoms
         errors = [quantile_huber_loss(x, targets) for x in network.critics(weights, observations, batch["actions"])]
         choice = network.actor(weights, observations, batch["noise"])
         q_values = tf.reduce_mean(tf.concat(network.critics(weights, observations, choice.actions), axis=1), axis=1)
-        return self.with_actor_losses({"critic_loss": tf.reduce_mean(errors)}, choice, q_values, weights, inputs)
+        return soft.with_actor_losses({"critic_loss": tf.reduce_mean(errors)}, choice, q_values, weights, inputs)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import baselines_tf2
-from baselines_tf2.cli import main, signals, train
+from baselines_tf2.cli import main, signals
 from baselines_tf2.cli.episode_files import read_episodes
 from baselines_tf2.storage import read_model, write_model
 from tests.cli.commands import run
@@ -149,7 +149,7 @@ def test_train_runs_in_another_thread():
     ],
 )
 def test_a_run_that_is_stopped_twice_ends_at_its_budget(algorithm, events, capsys, monkeypatch):
-    monkeypatch.setattr(getattr(baselines_tf2, train.algorithm_name(algorithm.split()[0])), "_train", lambda *_: {})
+    monkeypatch.setattr(getattr(baselines_tf2, algorithm.split()[0].upper()), "_train", lambda *_: {})
     for step, command in ((5, f"{TRAIN} {algorithm}"), (3, "train --resume run")):
         events[step] = terminate
         assert main(command.split()) == 130

@@ -57,7 +57,7 @@ def rows():
 
 def test_the_classes_are_shallow():
     assert PPO2.__mro__ == (PPO2, ActorCriticRLModel, BaseRLModel, object)
-    assert all(cls.__mro__ == (cls, OffPolicyRLModel, BaseRLModel, object) for cls in (DQN, SAC))
+    assert all(cls.__mro__ == (cls, OffPolicyRLModel, BaseRLModel, object) for cls in (DQN, SAC, baselines_tf2.TQC))
 
 
 @pytest.mark.parametrize("name", [x for x in ON_POLICY + OFF_POLICY if x != "ACKTR"])

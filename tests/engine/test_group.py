@@ -55,7 +55,7 @@ def test_two_ranks_train_one_model_and_an_exception_ends_the_job():
     )
 
     assert job.returncode != 0 and "ZeroDivisionError" in job.stderr, job.stderr
-    for name, steps, episodes in [("TRPO", 48, 2), ("PPO1", 48, 2), ("PPO2", 8, 2), ("early", 8, 2)]:
+    for name, steps, episodes in [("TRPO", 48, 2), ("PPO1", 48, 2), ("early", 8, 2), ("PPO2", 8, 2)]:
         first, second = (dict(np.load(f"{name}_{rank}.npz")) for rank in range(2))
         assert first.pop("draw") != second.pop("draw")
         assert all(np.array_equal(first[key], second[key]) for key in first)

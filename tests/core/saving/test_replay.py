@@ -1,12 +1,14 @@
 """A stored replay buffer is in memory once, and only for those who need it."""
 
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from baselines_tf2 import ACER, DQN
 from baselines_tf2.common.buffers import ReplayBuffer
+from baselines_tf2.storage import read_model
 
 COUNT = 500_000
 
@@ -62,3 +64,15 @@ def test_a_buffer_of_any_size_goes_on_with_the_latest_transitions(size, added, d
 
     assert sorted(row[0] for row in target.storage) == list(range(added + 1))[-6:][-size:]
     assert disposable or list(source.storage) == before
+
+
+def test_a_version_3_file_stays_readable():
+    # Three steps of an env whose observation is a stack of the frames t and t + 1.
+    path = Path(__file__).parents[2] / "storage/files/version3.zip"
+    model = DQN.load(path)
+
+    assert (read_model(path).format_version, model.n_step_returns, model.num_timesteps) == (3, 2, 3)
+    assert model.replay_buffer.gaps[:3].tolist() == [1, 1, 0]
+    for t, (observation, _, reward, following, done) in zip(range(3), model.replay_buffer.storage, strict=True):
+        assert np.array_equal(observation, np.repeat([[t], [t + 1]], 256, axis=1))
+        assert np.array_equal(following, observation + 1) and (reward, done) == (1, 0)

@@ -108,7 +108,10 @@ def test_a_non_finite_reward_stops_the_training_after_the_sound_steps():
 
 
 def test_a_stop_between_two_due_steps_leaves_the_statistics_level_with_the_env():
-    class Stopping(Noting):
+    class Stopping(BaseCallback):
+        def steps_until_due(self):
+            return 6
+
         def _on_step(self):
             return self.n_calls < 2
 
