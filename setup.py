@@ -38,7 +38,7 @@ TEST = TEST_TOOLS + [need for name in TESTED_EXTRAS for need in EXTRAS[name]]
 
 setup(
     name="baselines_tf2",
-    version="0.1.0",
+    version="0.2.0",
     description="Stable Baselines 2 on TensorFlow 2, Keras 3 and gymnasium",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -4,7 +4,7 @@ from baselines_tf2._lazy import lazy_attributes
 from baselines_tf2._moved import install as _keep_former_paths
 from baselines_tf2.tf1.finder import install as _add_old_names
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _ALGORITHMS = {
     "A2C": "baselines_tf2.a2c",

@@ -41,6 +41,7 @@ def test_the_auxiliary_loss_falls_while_the_policy_learns(example, capsys):
         PPO2.load("model.zip")
 
 
+@pytest.mark.slow
 def test_quantile_critics_learn(example):
     assert example("quantile_critics").main("model.zip", 8_000) > -700  # at random, about -1,200
 

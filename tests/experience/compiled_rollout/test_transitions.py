@@ -118,7 +118,7 @@ def test_a_stop_between_two_due_steps_leaves_the_statistics_level_with_the_env()
     model = tiny(TD3, VecNormalize(drifting()), 9, 0)
     model.learn(99, Stopping())
 
-    assert model.env.ret_rms.count == pytest.approx(6 * 3, abs=1e-3)  # the loop took 6 steps of 3 members
+    assert model.env.ret_rms.count == pytest.approx((1 + 6) * 3, abs=1e-3)  # the reset, and the loop's 6 steps
 
 
 def test_python_does_no_more_work_for_more_members():
