@@ -52,8 +52,9 @@ def translate(family: str, values: Settings, differences: list[str]) -> None:
         _recurrent(policy, options)
         differences.append("actor and critic share one LSTM, and a minibatch holds whole envs")
     elif "net_arch" in options:
-        options["net_arch"] = [_towers(options["net_arch"])]
-        if "Cnn" in policy and any(options["net_arch"][0].values()):
+        towers = _towers(options["net_arch"])
+        options["net_arch"] = [towers]
+        if "Cnn" in policy and any(towers.values()):
             raise ValueError("net_arch behind a CnnPolicy has no counterpart: the CNN feeds both heads. Leave it out.")
     neutral = {"n_critics": 1 if family == "DDPG" else 2, "n_lstm_layers": 1, "normalize_images": True}
     neutral |= {"share_features_extractor": family not in _WIDTHS, "squash_output": False}

@@ -37,7 +37,7 @@ class FramePool:
         self._count += 1
         if self._count % self._window == 0:
             self._young, self._old = {}, self._young
-        found = [self._young.get(x) or self._old.get(x, x) for x in map(np.ndarray.tobytes, frames)]
+        found = [self._young.get(x) or self._old.get(x, x) for x in (row.tobytes() for row in frames)]
         return [self._young.setdefault(frame, frame) for frame in found]
 
 
@@ -167,7 +167,7 @@ def unpacked(state: Mapping[str, Any]) -> Mapping[str, Any]:
         return state
     pieces, frames = state["frames"], []
     while pieces:
-        frames += map(np.ndarray.tobytes, pieces.pop(0))
+        frames += (row.tobytes() for row in pieces.pop(0))
     table, sizes, columns = np.array(frames, object), np.array(list(map(len, frames))), state["columns"]
     for position, stored in enumerate(columns):
         if isinstance(stored, Mapping):

@@ -86,7 +86,7 @@ class DummyVecEnv(MemberVecEnv):
         is_usual = getattr(self._save_obs, "__func__", None) is _SAVE_OBS
         # An observation of the buffer's own type and shape goes straight in. Others are cast together, which is
         # several times faster than one by one.
-        rows = self.buf_obs.get(None) if is_usual else None
+        rows: Any = self.buf_obs.get(None) if is_usual else None
         dtype, shape = (rows.dtype, rows.shape[1:]) if type(rows) is np.ndarray else (None, None)
         at_once, others, array = is_usual and len(infos) > 1, {}, np.ndarray
         for index, member in enumerate(self._members):
