@@ -89,7 +89,7 @@ def translate(given: Settings) -> Settings:
     family = _family(given["algorithm"], given)
     if family not in _DEFAULTS:
         raise ValueError(f"Stable Baselines3 has no {family}, so there is nothing to translate. Leave --sb3 out.")
-    values = {"frame_stack": 1} if is_atari(str(given.get("env"))) else {}
+    values: Settings = {"frame_stack": 1} if is_atari(str(given.get("env"))) else {}
     values |= {**_DEFAULTS[family], "bootstrap_truncated": True, **given}
     values["algorithm"], differences = algorithm_name(given["algorithm"]), list(_DIFFERENCES.get(family, ()))
     _hindsight(values, differences)
@@ -170,7 +170,7 @@ def _ppo(values: Settings, differences: list[str]) -> None:
         values["vf_coef"] = 2 * coefficient
         differences.append(f"vf_coef is {2 * coefficient}, for the same loss: PPO2's critic has half the squared error")
     if parse(values.get("clip_range_vf")) is None:
-        values["clip_range_vf"] = -1
+        values.update(clip_range_vf=-1)
     else:
         differences.append("the value loss is the larger of the clipped and the unclipped one")
 

@@ -31,7 +31,8 @@ class CompiledSteps:
 
     def __init__(self, model: Any, collector: Collector) -> None:
         self._model, self._collector = model, collector
-        self._env, self._wrapper = collector.stepper.env.unwrapped, collector.stepper.normalizer
+        self._env: Any = collector.stepper.env.unwrapped
+        self._wrapper = collector.stepper.normalizer
         self._ahead: Iterator[tuple[np.ndarray, np.ndarray, Step]] = iter(())
         self._notices = Notices()
         self._key: Optional[Hashable] = None
