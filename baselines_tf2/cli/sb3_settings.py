@@ -1,7 +1,7 @@
 """RL Zoo 3's settings in our names, with Stable Baselines3's defaults where they are silent."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from baselines_tf2 import _sb3
@@ -170,7 +170,7 @@ def _ppo(values: Settings, differences: list[str]) -> None:
         values["vf_coef"] = 2 * coefficient
         differences.append(f"vf_coef is {2 * coefficient}, for the same loss: PPO2's critic has half the squared error")
     if parse(values.get("clip_range_vf")) is None:
-        values.update(clip_range_vf=-1)
+        values["clip_range_vf"] = -1
     else:
         differences.append("the value loss is the larger of the clipped and the unclipped one")
 
@@ -198,4 +198,9 @@ def _ddpg(values: Settings, _differences: list[str]) -> None:
     values.setdefault("observation_range", [float("-inf"), float("inf")])
 
 
-_OWN_STEPS = {"PPO2": _ppo, "A2C": _a2c, "TRPO": _trpo, "DDPG": _ddpg}
+_OWN_STEPS: Mapping[str, Callable[[Settings, list[str]], None]] = {
+    "PPO2": _ppo,
+    "A2C": _a2c,
+    "TRPO": _trpo,
+    "DDPG": _ddpg,
+}
