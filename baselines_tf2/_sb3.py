@@ -1,9 +1,12 @@
 """Stable Baselines3's names, and what each is here. Errors quote these tables, and ``train`` translates by them."""
 
 import dis
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 from types import FrameType
-from typing import Optional
+from typing import Any, Optional, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 #: For each algorithm, SB3's arguments that have another name here.
 _N_STEP = {"n_steps": "n_step_returns"}
@@ -53,6 +56,7 @@ ABSENT = {
     "n_steps": "DQN, SAC, TD3 and TQC take n_step_returns",
     "save_replay_buffer": "call model.save(path, include_replay=True)",
     "save_vecnormalize": "a model's file holds its VecNormalize statistics",
+    "episode_start": "write mask",
     "warn": "silence a warning with Python's warnings module",
 }
 #: Those of them that concern one class only.
@@ -129,6 +133,21 @@ def argument_remedy(algorithm: str, name: str) -> Optional[str]:
         return f"write {ours}{_ALSO.get(ours, '')}"
     is_anothers = any(name in names for owner, names in _OWNERS.items() if owner != algorithm)
     return None if is_anothers else ABSENT.get(name)
+
+
+def refusing(name: str) -> Callable[[_Function], _Function]:
+    """Decorate a function whose namesake in SB3 takes this argument of ``ABSENT``. It adds a frame to the stack."""
+
+    def decorate(function: _Function) -> _Function:
+        @functools.wraps(function)
+        def checked(*args: Any, **kwargs: Any) -> Any:
+            if name in kwargs:
+                raise TypeError(f"{function.__name__} takes no argument {name!r}. {answer(name, ABSENT[name])}")
+            return function(*args, **kwargs)
+
+        return cast(_Function, checked)
+
+    return decorate
 
 
 def policy_answers(keys: Iterable[str]) -> str:

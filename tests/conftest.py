@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from baselines_tf2.envs.env_api import set_env_maker
 from tests.quick_cases import QUICK_CASES
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
@@ -15,6 +16,10 @@ def pytest_collection_modifyitems(items):
         quick = QUICK_CASES.get(item.originalname)
         if quick and not item.callspec.id.startswith(tuple(quick.split())):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    set_env_maker(None)  # importing the old gym chose it for the whole process, and most tests expect gymnasium
 
 
 @pytest.fixture(autouse=True)

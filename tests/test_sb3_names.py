@@ -7,6 +7,7 @@ import baselines_tf2
 from baselines_tf2 import DQN, HER, PPO2, SAC, _sb3, logger
 from baselines_tf2.common.bit_flipping_env import BitFlippingEnv
 from baselines_tf2.common.callbacks import CheckpointCallback
+from baselines_tf2.common.evaluation import evaluate_policy
 from baselines_tf2.core.settings import declared
 
 
@@ -43,6 +44,9 @@ def test_the_names_that_answers_give_exist():
         (lambda: PPO2("CnnPolicy", "CartPole-v1", policy_kwargs={"features_extractor_class": 1}), "a Keras layer"),
         (lambda: PPO2("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": {"pi": [4]}}), r"net_arch=\[{'pi'"),
         (lambda: SAC("MlpPolicy", "Pendulum-v1", policy_kwargs={"net_arch": [4]}), "as layers"),
+        (lambda: PPO2("MlpPolicy", "CartPole-v1").predict([0] * 4, episode_start=True), "write mask"),
+        (lambda: DQN("MlpPolicy", "CartPole-v1").predict([0] * 4, episode_start=True), "write mask"),
+        (lambda: evaluate_policy(None, None, warn=False), "warnings module"),
         (lambda: logger.Logger.CURRENT.record, "call logkv"),
         (lambda: PPO2.set_parameters, "call load_parameters"),
     ],

@@ -77,6 +77,6 @@ def _as_rows(model: Any, packing: Packing, observation: Any, action_masks: Optio
         warnings.warn(
             "The model was trained with action masks, and has learned nothing about forbidden actions. Pass "
             "action_masks=, or it may choose one.",
-            stacklevel=4,
+            stacklevel=5,
         )
     return rows, batched

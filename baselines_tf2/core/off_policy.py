@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Optional, Protocol, Self
 
 import numpy as np
 
+from baselines_tf2 import _sb3
 from baselines_tf2._overrides import hook, replaced
 from baselines_tf2.core import logs, rounds
 from baselines_tf2.core.base import BaseRLModel
@@ -272,6 +273,7 @@ class OffPolicyRLModel(BaseRLModel):
 
     # Acting
 
+    @_sb3.refusing("episode_start")
     def predict(
         self,
         observation: Any,

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Optional, Self
 
 import numpy as np
 
+from baselines_tf2 import _sb3
 from baselines_tf2._overrides import hook
 from baselines_tf2.core import acting, epochs, logs
 from baselines_tf2.core.base import BaseRLModel
@@ -301,6 +302,7 @@ class ActorCriticRLModel(BaseRLModel):
 
     # Acting
 
+    @_sb3.refusing("episode_start")
     def predict(
         self,
         observation: Any,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Optional, Self
 import numpy as np
 from gymnasium import spaces
 
+from baselines_tf2 import _sb3
 from baselines_tf2._overrides import replaced
 from baselines_tf2.core.base import BaseRLModel
 from baselines_tf2.core.hyperparameters import Whole, clean
@@ -179,6 +180,7 @@ class HER(BaseRLModel):
         options = {"reset_num_timesteps": reset_num_timesteps, "progress_bar": progress_bar, "seed": seed}
         return self.model.learn(total_timesteps, callback, log_interval, tb_log_name, **options)
 
+    @_sb3.refusing("episode_start")
     def predict(
         self, observation: Any, state: Optional[Any] = None, mask: Optional[Any] = None, deterministic: bool = True
     ) -> tuple[Any, None]:

@@ -5,11 +5,13 @@ from typing import Any, Optional, Union
 
 import numpy as np
 
+from baselines_tf2 import _sb3
 from baselines_tf2.envs.vec_env import DummyVecEnv, VecEnv, as_vec_env
 from baselines_tf2.envs.vec_env.util import put, take
 from baselines_tf2.reporting.evaluation_checks import agrees_with_monitor, check_evaluation, frozen_statistics
 
 
+@_sb3.refusing("warn")
 def evaluate_policy(
     model: Any,
     env: Any,

@@ -106,7 +106,7 @@ def check_evaluation(model: Any, env: Any) -> bool:
     if distortions:
         problems.append(f"{_UNITS}: {'; '.join(distortions)}.")
     for problem in filter(None, problems):
-        warnings.warn(problem, stacklevel=3)
+        warnings.warn(problem, stacklevel=4)
     return not distortions
 
 
@@ -120,7 +120,7 @@ def agrees_with_monitor(info: Any, total: float, magnitude: float) -> bool:
         warnings.warn(
             f"{_UNITS}: a wrapper changes the rewards or the episodes that the env's Monitor records. Leave it out of "
             "the evaluation env or, if it is part of the task, put it inside the Monitor.",
-            stacklevel=3,
+            stacklevel=4,
         )
         return False
     return True

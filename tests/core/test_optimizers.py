@@ -24,6 +24,8 @@ VARIANTS += [
 
 @pytest.mark.parametrize("name, options", [*((name, {}) for name in BUILT_IN), *VARIANTS])
 def test_each_of_keras_optimizers_steps_as_it_does_on_variables(name, options):
+    if name == "Muon" and keras.__version__.startswith("3.12"):
+        pytest.skip("Keras' own Muon fails on TensorFlow's variables in this version")
     generator, shapes = np.random.RandomState(0), {"a/w:0": (3, 2), "a/b:0": (2,)}
     flat, *gradients = generator.normal(size=(4, 8)).astype(np.float32)
     variables = [keras.Variable(flat[:6].reshape(3, 2)), keras.Variable(flat[6:])]
@@ -100,7 +102,11 @@ def test_another_optimizer_starts_afresh_whether_loaded_or_assigned():
         (lambda: keras.optimizers.Adam(gradient_accumulation_steps=2), "larger minibatches"),
         (lambda: keras.optimizers.LossScaleOptimizer(keras.optimizers.Adam()), "that it wraps"),
         (lambda: keras.optimizers.Adam, "must be None or a Keras optimizer"),
-        (lambda: "ScheduleFreeAdamW", "keeps a copy of the weights"),
+        pytest.param(
+            lambda: "ScheduleFreeAdamW",
+            "keeps a copy of the weights",
+            marks=pytest.mark.skipif(not hasattr(keras.optimizers, "ScheduleFreeAdamW"), reason="an older Keras"),
+        ),
         (lambda: "Adamw2", "defines the optimizer Adamw2"),
     ],
 )

@@ -1,5 +1,6 @@
 """The types in which models take observations and give actions."""
 
+import inspect
 import itertools
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from tests.core.on_policy.toys import same_weights, small_model
 from tests.off_policy_tools import scramble, tiny
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+NARROW = {"dtype": np.int32} if "dtype" in inspect.signature(spaces.Discrete).parameters else {}  # not in gymnasium 1.2
 INTEGERS = spaces.Box(0, 9, (2,), np.uint8)
 FRACTIONS = np.array([[-0.9, 0.9], [0, 0], [1.5, -1.5]])
 
@@ -132,7 +134,7 @@ def play(algorithm, space):
         (PPO2, spaces.MultiDiscrete([2, 3], np.int8, start=[-1, 5])),
         (PPO2, spaces.MultiBinary(2)),
         (PPO2, spaces.Box(-0.1, 0.1, (2,), np.float16)),
-        (DQN, spaces.Discrete(3, dtype=np.int32)),
+        (DQN, spaces.Discrete(3, **NARROW)),
         (TD3, spaces.Box(-0.1, 0.1, (2,), np.float64)),
     ],
     ids=str,

@@ -12,6 +12,7 @@ from baselines_tf2.common import make_vec_env
 from baselines_tf2.common.vec_env import VecNormalize
 from baselines_tf2.core.base import BaseRLModel
 from tests.cli.commands import run
+from tests.envs.vec_env.test_action_masks import TAXI
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = {str(path.relative_to(ROOT)): path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("docs/**/*.md"))}
@@ -51,7 +52,7 @@ def test_a_pages_python_runs_from_top_to_bottom(page, budgets):
     namespace = {"__name__": "__main__"}
 
     for block in blocks(page, "python"):
-        exec(compile(block, page, "exec"), namespace)
+        exec(compile(block.replace("Taxi-v4", TAXI), page, "exec"), namespace)
 
     assert len(budgets) == "".join(blocks(page, "python")).count(".learn(")
     assert all(model.num_timesteps for model in budgets)

@@ -4,8 +4,6 @@ import pytest
 from baselines_tf2.common.env_api import set_env_maker
 from baselines_tf2.migration import gym
 
-set_env_maker(None)  # importing the old gym chose it for the whole process, and other tests expect gymnasium
-
 
 @pytest.fixture(autouse=True)
 def old_gym_makes_the_envs():

@@ -23,6 +23,13 @@ _UNSAFE_LAYERS = ("Lambda", "TFSMLayer", "TorchModuleWrapper", "JaxLayer", "Flax
 _UNSAFE_LAYERS += ("StringLookup", "IntegerLookup", "TextVectorization")
 _CONTAINERS = ("Sequential", "Functional", "DTypePolicy", "FloatDTypePolicy")
 _TAGS = ("__keras_tensor__", "__tuple__", "__numpy__", "__slice__", "__ellipsis__")
+# Options that Keras has gained since the oldest version that we support, which refuses them even at these defaults.
+_LATER_OPTIONS = {
+    **dict.fromkeys(("quantization_config", "input_axes", "output_axes", "sliding_window", "renorm_clipping")),
+    "use_gate": False,
+    "renorm": False,
+    "renorm_momentum": 0.99,
+}
 
 
 def backend() -> ModuleType:
@@ -99,8 +106,15 @@ def load_layer(record: Layer, find_class: Callable[[Reference], type]) -> Any:
     unknown = set(_custom_names(record.config, Budget(), 0)) - set(custom)
     if unknown:
         raise ValueError(f"its Keras configuration names {sorted(unknown)}")
-    config = _without_homes(record.config, custom)
+    config = _without_homes(json.loads(json.dumps(record.config), object_hook=_without_later_defaults), custom)
     return backend().keras.saving.deserialize_keras_object(config, custom_objects=custom, safe_mode=True)
+
+
+def _without_later_defaults(node: dict[str, Any]) -> dict[str, Any]:
+    """Let an older Keras build what a newer one has described, if it uses nothing new."""
+    if "class_name" not in node or not isinstance(node.get("config"), dict) or not is_builtin(node):
+        return node
+    return {**node, "config": dict(x for x in node["config"].items() if x not in _LATER_OPTIONS.items())}
 
 
 def _custom_names(config: Any, budget: Budget, depth: int) -> Iterator[str]:

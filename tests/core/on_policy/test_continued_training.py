@@ -11,6 +11,7 @@ from baselines_tf2 import ACER, PPO2
 from baselines_tf2.bench import Monitor
 from baselines_tf2.common.evaluation import evaluate_policy
 from baselines_tf2.common.vec_env import VecNormalize
+from baselines_tf2.engine.backend import tf
 from tests.core.on_policy.toys import ALGORITHMS, STEPS, Corridor, corridors, same_weights, small_model
 
 BATCH = 2 * STEPS
@@ -47,6 +48,9 @@ def train_on(model):
     return model.learn(2 * BATCH, reset_num_timesteps=False)
 
 
+XLAS_LINES = ("WARNING: All log messages", "I0000") if tf.__version__.startswith("2.19") else ()
+
+
 def test_resuming_is_exact_in_a_new_process():
     models = {name: small_model(name, corridors()) for name in ("PPO2", "ACKTR")}
     settings = {"learning_starts": 70, "batch_size": 4, "gradient_steps": 0.3, "policy_kwargs": {"layers": [4]}}
@@ -64,7 +68,8 @@ assert "mpi4py" not in sys.modules
 
     process = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
-    assert (process.returncode, process.stderr) == (0, "")
+    printed = [x for x in process.stderr.splitlines() if not x.startswith(XLAS_LINES)]
+    assert (process.returncode, printed) == (0, [])
     for name, model in models.items():
         resumed = type(model).load(name)
         assert not same_weights(model, resumed) and same_weights(train_on(model), resumed)
