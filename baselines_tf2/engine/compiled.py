@@ -18,6 +18,8 @@ Arrays = dict[str, np.ndarray]
 
 # Each argument costs as much as copying about this many numbers, so smaller arrays share one.
 _LARGEST_PACKED = 100_000
+# With their optimizers' slots, the default 64x64 networks have fewer numbers than this, and 256x256 ones have more.
+_WIDE_STATE = 200_000
 # The latest plans of one function, and those of the whole process that outlast their models, at about 10 MB each.
 _PLANS_KEPT, _SHARED_PLANS_KEPT = 16, 8
 _UNCOMPILABLE = "Detected unsupported operations when trying to compile"
@@ -144,7 +146,8 @@ class _Plan:
             *[tf.TensorSpec(x.shape, x.dtype) for x in state.values()],
             *[tf.TensorSpec(arrays[i].shape, dtype) for i, dtype in self._separate],
         ]
-        self.traced = TracedFunction(flat_function, specs, jit_compile)
+        is_wide = sum(math.prod(x.shape) for x in state.values()) > _WIDE_STATE
+        self.traced = TracedFunction(flat_function, specs, jit_compile, is_wide)
 
     def _pack(self, outputs: Tensors) -> tf.Tensor:
         start, pieces = 0, [tf.zeros(0)]

@@ -66,15 +66,20 @@ class TracedFunction:
     """A function from a flat list of tensors to a flat list of tensors, as a graph.
 
     :param jit_compile: whether XLA compiles the graph, on its first call.
+    :param is_wide: whether its operations are large enough to be worth handing to other threads.
     """
 
     def __init__(
-        self, function: Callable[..., Sequence[tf.Tensor]], specs: Sequence[tf.TensorSpec], jit_compile: bool = False
+        self,
+        function: Callable[..., Sequence[tf.Tensor]],
+        specs: Sequence[tf.TensorSpec],
+        jit_compile: bool = False,
+        is_wide: bool = False,
     ) -> None:
         def listed(*args: tf.Tensor) -> list[tf.Tensor]:
             return list(function(*args))
 
-        self.uses_xla = jit_compile and xla.usable()
+        self.uses_xla, self._is_wide = jit_compile and xla.usable(), is_wide
         with eagerly():
             traced = xla.function(listed) if self.uses_xla else tf.function(listed, jit_compile=False, autograph=False)
             self._concrete = traced.get_concrete_function(*specs)
@@ -91,7 +96,7 @@ class TracedFunction:
             if xla.compiles_part_of(self.graph):
                 xla.programs.add(self)
             run = calls.caller(self._concrete, self.uses_xla, optimized=xla.compiles())
-        with xla.programs.with_flags(), xla.programs:
+        with xla.programs.with_flags(self._is_wide), xla.programs:
             outputs = run(arguments)
         self._run = run
         return outputs

@@ -24,6 +24,8 @@ _FLAGS = {
     # The higher levels take up to twice as long to compile an update, which again runs no faster.
     "xla_backend_optimization_level": "1",
 }
+# Handing a small update's operations to other threads costs more than they take. A wide one gains by it.
+_IN_TURN = {"xla_cpu_enable_concurrency_optimized_scheduler": "false"}
 #: The name that :func:`function` gives to all that it makes.
 _OURS = "baselines_tf2_xla"
 #: How many dropped functions' code may pile up. Freeing it makes the others compile again.
@@ -94,13 +96,17 @@ class _Programs:
             self._n_compiled += 1
 
     @contextlib.contextmanager
-    def with_flags(self) -> Iterator[None]:
-        """XLA reads its flags at its first use. They must not stay set: another XLA dies of a flag that it lacks."""
+    def with_flags(self, is_wide: bool = False) -> Iterator[None]:
+        """XLA reads its flags at its first use. They must not stay set: another XLA dies of a flag that it lacks.
+
+        :param is_wide: whether independent operations should run side by side. The first function decides for all.
+        """
+        flags = _FLAGS if is_wide else _FLAGS | _IN_TURN
         with self._lock:
             self._first_calls += 1
             if self._first_calls == 1:
                 own = self._own_flags = os.environ.get("XLA_FLAGS", "")
-                ours = [f"--{flag}={value}" for flag, value in _FLAGS.items() if is_tested and flag not in own]
+                ours = [f"--{flag}={value}" for flag, value in flags.items() if is_tested and flag not in own]
                 os.environ["XLA_FLAGS"] = " ".join([own, *ours])
         try:
             yield
