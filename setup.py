@@ -50,7 +50,7 @@ setup(
         "tensorflow>=2.19",  # engine/versions.py lists the releases whose internals are used
         "tensorflow-probability[tf]>=0.25",
         "keras>=3.12",
-        "numpy>=2.0",
+        "numpy>=2.0,<2.6",  # TensorFlow 2.22.1 cannot be imported with 2.6
         "gymnasium>=1.2",
         "cloudpickle>=3.0",
         "pandas>=2.2.2",

@@ -26,7 +26,10 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
             if not (name.startswith("_") or is_sb3s) and importlib.util.find_spec(f"{package}.{name}"):
                 return importlib.import_module(f"{package}.{name}")
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        value = getattr(importlib.import_module(homes[name]), name)
+        try:
+            value = getattr(importlib.import_module(homes[name]), name)
+        except AttributeError as error:  # from a dependency; Python would drop it, and say that the name is missing
+            raise ImportError(f"{package}.{name} could not be imported: {error}") from error
         setattr(sys.modules[package], name, value)
         return value
 
