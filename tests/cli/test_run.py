@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 
@@ -97,10 +98,13 @@ def test_an_installed_gym_is_kept_and_a_new_one_is_pointed_out():
     assert result.stdout == "1\n" and "pip uninstall gym" in result.stderr
 
 
-def test_an_array_of_one_element_is_a_number_and_a_traceback_starts_in_the_script():
+def test_an_array_of_one_element_is_a_number_or_gets_a_remedy_and_a_traceback_starts_in_the_script():
     script = "import numpy, warnings; warnings.simplefilter('ignore'); print(float(numpy.ones(1))); 1 / 0"
     result = run("a.py", files={"a.py": script})
-    assert result.stdout == "1.0\n"
+    if np.lib.NumpyVersion(np.__version__) < "2.4.0":
+        assert result.stdout == "1.0\n"
+    else:
+        assert 'pip install "numpy<2.3"' in result.stderr
     assert result.returncode == 1 and result.stderr.splitlines()[1].endswith('a.py", line 1, in <module>')
 
 
