@@ -38,11 +38,12 @@ mujoco: &tianshou
   {source: tianshou with a rate that ends at 0, n_timesteps: 1000000, normalize: true, n_envs: 8, n_steps: 256,
    minibatch_size: 64, noptepochs: 10, learning_rate: lin_3e-4, vf_coef: 0.5, normalize_advantage: false,
    recompute_advantages: true, policy_kwargs: {log_std_init: -0.5}}
-Ant: *tianshou
-Hopper: *tianshou
-Walker2d: *tianshou
+Ant: {<<: *tianshou, ran: Ant-v4}
+Hopper: {<<: *tianshou, ran: Hopper-v4}
+Walker2d: {<<: *tianshou, ran: Walker2d-v4}
 HalfCheetah:
   {source: zoo3, n_timesteps: 1000000, normalize: {gamma: 0.98}, n_steps: 512, minibatch_size: 64, noptepochs: 20,
+   ran: HalfCheetah-v4,
    gamma: 0.98, lam: 0.92, learning_rate: 2.0633e-5, cliprange: 0.1, ent_coef: 0.000401762, vf_coef: 1.16192,
    max_grad_norm: 0.8, policy_kwargs: &wide {layers: [256, 256], act_fun: relu, log_std_init: -2, ortho_init: false}}
 Humanoid:
