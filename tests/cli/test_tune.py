@@ -90,7 +90,7 @@ def test_a_mistake_gives_one_line(space, flags, message, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", sorted(set(baselines_tf2.__all__) - {"GAIL", "HER"}))
+@pytest.mark.parametrize("name", sorted(baselines_tf2._ALGORITHMS.keys() - {"GAIL", "HER"}))
 def test_each_default_space_gives_a_model(name):
     settings = {"algorithm": name, "env": "CartPole-v1" if name in ("DQN", "ACER") else "Pendulum-v1"}
     space = search_spaces.default_space(settings, {"gamma"})
