@@ -106,15 +106,8 @@ def load_layer(record: Layer, find_class: Callable[[Reference], type]) -> Any:
     unknown = set(_custom_names(record.config, Budget(), 0)) - set(custom)
     if unknown:
         raise ValueError(f"its Keras configuration names {sorted(unknown)}")
-    config = _without_homes(json.loads(json.dumps(record.config), object_hook=_without_later_defaults), custom)
+    config = _without_homes(record.config, custom)
     return backend().keras.saving.deserialize_keras_object(config, custom_objects=custom, safe_mode=True)
-
-
-def _without_later_defaults(node: dict[str, Any]) -> dict[str, Any]:
-    """Let an older Keras build what a newer one has described, if it uses nothing new."""
-    if "class_name" not in node or not isinstance(node.get("config"), dict) or not is_builtin(node):
-        return node
-    return {**node, "config": dict(x for x in node["config"].items() if x not in _LATER_OPTIONS.items())}
 
 
 def _custom_names(config: Any, budget: Budget, depth: int) -> Iterator[str]:
@@ -147,7 +140,10 @@ def is_builtin(config: dict[str, Any]) -> bool:
 
 
 def _without_homes(config: Any, custom: dict[str, type]) -> Any:
-    """Make Keras take the user's classes from ``custom_objects``, and not import the modules that the file names."""
+    """Make Keras take the user's classes from ``custom_objects``, and not import the modules that the file names.
+
+    Its own classes lose the later options that are at their defaults, so that an older Keras builds them too.
+    """
     if isinstance(config, list):
         return [_without_homes(item, custom) for item in config]
     if not isinstance(config, dict):
@@ -155,6 +151,9 @@ def _without_homes(config: Any, custom: dict[str, type]) -> Any:
     result = {key: _without_homes(item, custom) for key, item in config.items() if key != "compile_config"}
     if "class_name" in config and not is_builtin(config):
         result.update(module=None, registered_name=config["class_name"])
-    elif "registered_name" in config:
+        return result
+    if "class_name" in config and isinstance(result.get("config"), dict):
+        result["config"] = dict(x for x in result["config"].items() if x not in _LATER_OPTIONS.items())
+    if "registered_name" in config:
         result["registered_name"] = config["config"] if config["class_name"] == "function" else config["class_name"]
     return result
