@@ -99,8 +99,10 @@ def results_must_repeat() -> bool:
     return config.is_op_determinism_enabled()
 
 
-# oneDNN
+# Weights' gradients
 
+# Up to these sizes, a transposed copy costs less than the quicker kernel saves.
+_NARROW_OUTPUT, _SMALL_INPUT = 16, 2**14
 _FILTER_GRADIENT, _ONEDNN_FILTER_GRADIENT = "Conv2DBackpropFilter", "_MklNativeConv2DBackpropFilter"
 
 
@@ -115,16 +117,42 @@ def _has_onednn() -> bool:
 
 
 def quicker_gradient(gradient: Any) -> Any:
-    """A weight's gradient. If it is a convolution's, oneDNN computes it, which takes half of TensorFlow's time.
+    """A weight's gradient, by a quicker kernel than the default if the CPU has one."""
+    kind = getattr(getattr(gradient, "op", None), "type", None)
+    if kind == "AddN":
+        return tf.add_n([quicker_gradient(x) for x in gradient.op.inputs])
+    if tf.__internal__.get_enclosing_xla_context():
+        return _by_plain_product(gradient) if kind == "MatMul" else gradient
+    return _by_onednn(gradient) if kind == _FILTER_GRADIENT else gradient
+
+
+def _by_plain_product(gradient: tf.Tensor) -> tf.Tensor:
+    """XLA has its quick kernel only for a product whose left factor is not transposed, which a dense layer's is."""
+    op = gradient.op
+    inputs, upstream = op.inputs
+    is_known = inputs.shape.is_fully_defined() and upstream.shape.is_fully_defined()
+    if not (is_known and op.get_attr("transpose_a")) or op.get_attr("transpose_b"):
+        return gradient
+    if upstream.shape[1] == 1 or tf.config.get_visible_devices("GPU"):
+        return gradient
+    if upstream.shape[1] <= min(_NARROW_OUTPUT, inputs.shape[1]):
+        return tf.transpose(_stored(_stored(tf.transpose(upstream)) @ inputs))
+    return _stored(tf.transpose(inputs)) @ upstream if inputs.shape.num_elements() <= _SMALL_INPUT else gradient
+
+
+def _stored(tensor: tf.Tensor) -> tf.Tensor:
+    """:func:`unfused`, with the gradient that TRPO's second derivatives need."""
+    with tensor.graph.gradient_override_map({"XlaOptimizationBarrier": "IdentityN"}):
+        return unfused(tensor)[0]
+
+
+def _by_onednn(gradient: tf.Tensor) -> tf.Tensor:
+    """oneDNN computes a convolution's gradient in half of TensorFlow's time.
 
     TensorFlow's switch for oneDNN would also hand it the convolution of a single image, as in acting. For that it
     has only a reference kernel with AVX2, which is a hundred times slower.
     """
-    op = getattr(gradient, "op", None)
-    if op is None or op.type not in (_FILTER_GRADIENT, "AddN") or tf.__internal__.get_enclosing_xla_context():
-        return gradient
-    if op.type == "AddN":
-        return tf.add_n([quicker_gradient(x) for x in op.inputs])
+    op = gradient.op
     is_plain = op.inputs[0].shape[-1] == gradient.shape[2] and set(op.get_attr("dilations")) == {1}
     if not (is_plain and gradient.dtype == tf.float32 and op.get_attr("data_format") == b"NHWC" and _has_onednn()):
         return gradient

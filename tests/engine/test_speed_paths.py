@@ -44,6 +44,27 @@ def test_a_convolutions_gradient_and_its_own_gradient_are_tensorflows(channels, 
     np.testing.assert_allclose(results[:2], results[2:], atol=1e-6, rtol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("rows", "n_in", "n_out"), [(9, 20, 6), (6, 6, 6), (9, 3, 6), (9, 20, 40), (9, 20, 1), (900, 20, 40), (1, 1, 2)]
+)
+def test_a_dense_layers_gradient_and_its_own_gradient_are_tensorflows(rows, n_in, n_out):
+    generator = np.random.RandomState(0)
+    layout = Weights({name: generator.normal(0, 0.5, (n_in, n_out)) for name in ("shared", "single", "tied")})
+
+    def both_orders(flat, x):
+        weights = layout.split(flat)
+        hidden = tf.tanh(x @ weights["shared"]) + tf.tanh(x[:1] @ weights["shared"]) + tf.tanh(x @ weights["single"])
+        loss = tf.reduce_mean(tf.square(tf.matmul(hidden, weights["tied"], transpose_b=True) - x))
+        ours, plain = layout.gradient(loss, weights), tf.gradients(loss, flat)[0]
+        return [ours, layout.gradient(tf.nn.l2_loss(ours), weights), plain, *tf.gradients(tf.nn.l2_loss(plain), flat)]
+
+    tensors = [layout.tensor, tf.constant(generator.rand(rows, n_in), tf.float32)]
+    results = TracedFunction(both_orders, [tf.TensorSpec(x.shape) for x in tensors], jit_compile=True)(tensors)
+
+    assert np.abs(results[3]).max() > 1e-3
+    np.testing.assert_allclose(results[:2], results[2:], atol=1e-5, rtol=1e-4)
+
+
 def test_large_weights_are_cut_as_small_ones_are():
     arrays = {"odd": np.arange(3.0), "large": np.arange(250_000.0).reshape(500, 500), "scalar": np.float32(7)}
     layout = Weights(arrays)
