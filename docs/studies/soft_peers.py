@@ -8,16 +8,17 @@ import sys
 from pathlib import Path
 
 import ledger
+from soft_peers_run import OURS
 
 LEDGER = Path(__file__).with_suffix(".jsonl")
 ALGORITHMS = ("SAC", "TQC")
-LIBRARIES = {"baselines_tf2": "baselines_tf2", "sb3": "SB3, sb3-contrib", "sbx": "SBX"}
-TIMESTEPS = {"Pendulum-v1": 20_000, "LunarLanderContinuous-v3": 150_000}
+LIBRARIES = {"baselines_tf2": "baselines_tf2", "bfloat16": "With bfloat16", "sb3": "SB3, sb3-contrib", "sbx": "SBX"}
+TIMESTEPS = {"Pendulum-v1": 10_000, "LunarLanderContinuous-v3": 80_000}
 
 
 def train(run: ledger.Run, execute: ledger.Execute) -> ledger.Run:
     """The results of one seed, from a process of its own."""
-    python = sys.executable if run["library"] == "baselines_tf2" else os.environ["PEERS_PYTHON"]
+    python = sys.executable if run["library"] in OURS else os.environ["PEERS_PYTHON"]
     script = Path(__file__).with_name("soft_peers_run.py")
     return json.loads(execute([python, script, json.dumps(run)]).splitlines()[-1])
 

@@ -15,12 +15,15 @@ import numpy as np
 #: A goal is reached when the mean return of so many of the latest training episodes is at least this.
 GOALS, LATEST = {"Pendulum-v1": -200, "LunarLanderContinuous-v3": 200}, 10
 EPISODES = 20
-_WIDTHS = [256, 256]
-_SHARED = {"buffer_size": 200_000, "batch_size": 256, "gamma": 0.99, "train_freq": 1, "gradient_steps": 1}
+_WIDTHS = [64, 64]
+_SHARED = {"buffer_size": 200_000, "batch_size": 128, "learning_rate": 2e-3, "tau": 0.02, "gradient_steps": 1}
+#: For each task, the steps that a return adds up, and the other settings.
 _SETTINGS = {
-    "Pendulum-v1": {"learning_rate": 1e-3, "tau": 0.005, "learning_starts": 100},
-    "LunarLanderContinuous-v3": {"learning_rate": 7.3e-4, "tau": 0.01, "learning_starts": 10_000},
+    "Pendulum-v1": (1, {"gamma": 0.99, "train_freq": 1, "learning_starts": 100}),
+    "LunarLanderContinuous-v3": (10, {"gamma": 0.997, "train_freq": 4, "learning_starts": 5000}),
 }
+#: The arms that are this library, with their ``compute_dtype``.
+OURS = {"baselines_tf2": "float32", "bfloat16": "bfloat16"}
 _OWN_NAMES = {"SAC": {"value_network": False}, "TQC": {}}
 
 
@@ -52,12 +55,16 @@ def _score(model: Any, task: str) -> float:
 
 def perform(library: str, algorithm: str, task: str, timesteps: int, seed: int) -> dict[str, Any]:
     """Times start after the imports, and include building and compiling."""
-    module = {"SAC": "stable_baselines3", "TQC": "sb3_contrib"}[algorithm] if library == "sb3" else library
-    cls, options = getattr(importlib.import_module(module), algorithm), {"policy_kwargs": {"net_arch": _WIDTHS}}
-    if library == "baselines_tf2":
-        options = {"policy_kwargs": {"layers": _WIDTHS}, "bootstrap_truncated": True, **_OWN_NAMES[algorithm]}
+    n_steps, settings = _SETTINGS[task]
+    if library in OURS:
+        module, options = "baselines_tf2", {"policy_kwargs": {"layers": _WIDTHS}, "n_step_returns": n_steps}
+        options |= {"bootstrap_truncated": True, "compute_dtype": OURS[library], **_OWN_NAMES[algorithm]}
+    else:
+        module = {"SAC": "stable_baselines3", "TQC": "sb3_contrib"}[algorithm] if library == "sb3" else library
+        options = {"policy_kwargs": {"net_arch": _WIDTHS}, "n_steps": n_steps}
+    cls = getattr(importlib.import_module(module), algorithm)
     env = _Stopwatch(task)
-    model = cls("MlpPolicy", env, seed=seed, **_SHARED, **_SETTINGS[task], **options).learn(timesteps)
+    model = cls("MlpPolicy", env, seed=seed, **_SHARED, **settings, **options).learn(timesteps)
     return {"seconds_to_goal": env.seconds, "seconds": env.elapsed(), "score": _score(model, task)}
 
 

@@ -64,7 +64,7 @@ def test_a_window_has_the_episodes_that_ended_in_it(script):
 
 
 def test_the_table_of_peers_counts_a_missed_goal_as_the_slowest(script):
-    cell = {"task": "Pendulum-v1", "timesteps": 20_000, "algorithm": "TQC", "library": "sbx", "seconds": 90}
+    cell = {"task": "Pendulum-v1", "timesteps": 10_000, "algorithm": "TQC", "library": "sbx", "seconds": 90}
     runs = [cell | {"score": score, "seconds_to_goal": x} for score, x in ((-100, 10), (-200, None), (-300, 20))]
 
     assert list(script("report")._peers_rows(runs))[1:] == [
