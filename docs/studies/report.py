@@ -104,9 +104,8 @@ def _parity_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
 def _compared_advantages() -> dict[tuple[str, str], list[np.ndarray]]:
     """By settings and task, the curves with the switch off and on, seed by seed, if there are at least two seeds."""
     runs = sorted(_paired(ppo2_mujoco.LEDGER), key=lambda run: run["seed"])
-    cells = [*(("mujoco-ppo", task) for task in ppo2_mujoco.TASKS), *ppo2_mujoco.CELLS]
     found = {}
-    for settings, task in cells:
+    for settings, task in ppo2_mujoco.CELLS:
         cell = {"settings": settings, "task": task, "timesteps": ppo2_mujoco.TIMESTEPS}
         found[settings, task] = [_curves(runs, "returns", recompute=on, **cell) for on in _SWITCH]
     return {cell: arms for cell, arms in found.items() if len(arms[0]) > 1}
