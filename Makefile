@@ -7,7 +7,7 @@ HIGHEST_PYTHON ?= python3.13
 VERSIONS_DIR ?= build/versions
 
 .PHONY: install demo pytest lint type docs learning slow bench bench-batched parity retraining masks report
-.PHONY: tuned advantages soft-peers
+.PHONY: tuned advantages presets soft-peers
 .PHONY: versions versions-lowest versions-highest
 
 install: $(READY)
@@ -106,6 +106,10 @@ masks: $(READY)
 tuned advantages: $(READY)
 	$(BIN)/python -m pip install --quiet --editable ".[mujoco]"
 	$(BIN)/python docs/studies/ppo2_mujoco.py $@ $(if $(SEEDS),--seeds $(SEEDS))
+
+presets: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[box2d]"
+	$(BIN)/python docs/studies/presets.py $(if $(SEEDS),--seeds $(SEEDS))
 
 soft-peers: $(READY)
 	$(BIN)/python -m pip install --quiet --editable ".[box2d]"

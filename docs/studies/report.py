@@ -14,6 +14,7 @@ import masks_run
 import numpy as np
 import parity
 import ppo2_mujoco
+import presets
 import retraining
 import soft_peers
 from matplotlib.figure import Figure
@@ -140,6 +141,13 @@ def _tuned_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
             yield task, len(scores), _spread(scores), *(f"{x:,}" for x in published)
 
 
+def _presets_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
+    yield "Algorithm", *presets.TASKS
+    scores = {(x["algorithm"], x["task"]): _curves(runs, "score", **x) for x in presets.cells()}
+    for algorithm in presets.ALGORITHMS:
+        yield algorithm, *(", ".join(f"{x:,.0f}" for x in scores.get((algorithm, task), ())) for task in presets.TASKS)
+
+
 def _peers_rows(runs: Sequence[ledger.Run]) -> Iterable[Sequence[Any]]:
     yield "Task", "Algorithm", "Library", "Seeds", "Final evaluation", "Reached the goal", "Seconds to it", "In all"
     cells = itertools.product(soft_peers.TIMESTEPS.items(), soft_peers.ALGORITHMS, soft_peers.LIBRARIES.items())
@@ -176,6 +184,7 @@ def with_tables(page: str) -> str:
         masks.LEDGER.name: _masks_rows(ledger.read(masks.LEDGER)),
         f"{ppo2_mujoco.LEDGER.name}: tuned": _tuned_rows(ledger.read(ppo2_mujoco.LEDGER)),
         f"{ppo2_mujoco.LEDGER.name}: advantages": _advantages_rows(),
+        presets.LEDGER.name: _presets_rows(sorted(ledger.read(presets.LEDGER), key=lambda run: run["seed"])),
         soft_peers.LEDGER.name: _peers_rows(ledger.read(soft_peers.LEDGER)),
     }
     for source, (head, *body) in studies.items():

@@ -5,6 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from baselines_tf2 import tuned_settings
+from baselines_tf2.cli import tuned
+from tests.cli.test_tuned import ALGORITHMS
+
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
@@ -77,3 +81,14 @@ def test_the_tables_of_results_are_those_of_the_ledgers(script):
 
     assert script("report").with_tables(page) == page
     assert script("report").with_tables(page.replace("| PPO2 | Acrobot |", "| Other | Acrobot |")) == page
+
+
+def test_an_entry_is_marked_as_run_exactly_if_a_ledger_has_a_run_of_it(script):
+    ledger, presets, mujoco = map(script, ("ledger", "presets", "ppo2_mujoco"))
+    runs = [x for x in ledger.read(presets.LEDGER) if x["settings"] == tuned_settings(x["algorithm"], x["task"])]
+    runs += [x | {"algorithm": "PPO2"} for x in ledger.read(mujoco.LEDGER) if x["settings"] == "tuned"]
+    entries = [(name, *entry) for name in ALGORITHMS for entry in tuned.entries(name).items()]
+
+    marked = {(algorithm, name, entry["ran"]) for algorithm, name, entry in entries if "ran" in entry}
+
+    assert marked == {(x["algorithm"], x["task"].split("-")[0], x["task"]) for x in runs}

@@ -1,8 +1,9 @@
 all: {source: zoo}
 
 classic_control: &pendulum {n_timesteps: 200000, noise_type: ornstein-uhlenbeck, noise_std: 0.1}
-Pendulum: *pendulum
-MountainCarContinuous: {<<: *pendulum, n_timesteps: 300000, noise_std: 0.5, buffer_size: 5000}
+Pendulum: {<<: *pendulum, ran: Pendulum-v1}
+MountainCarContinuous:
+  {<<: *pendulum, n_timesteps: 300000, noise_std: 0.5, buffer_size: 5000, ran: MountainCarContinuous-v0}
 
 box2d: &lander {<<: *pendulum, n_timesteps: 600000}
 LunarLanderContinuous: *lander

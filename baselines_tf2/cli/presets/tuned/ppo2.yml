@@ -4,24 +4,24 @@ all: {cliprange_vf: -1, bootstrap_truncated: true, ent_coef: 0.0, vf_coef: 1.0}
 classic_control: &acrobot
   {source: zoo3, n_timesteps: 1000000, normalize: true, n_envs: 16, n_steps: 256, minibatch_size: 64, lam: 0.94,
    learning_rate: 3.0e-4}
-Acrobot: *acrobot
+Acrobot: {<<: *acrobot, ran: Acrobot-v1}
 CartPole:
   {source: zoo3, n_timesteps: 100000, n_envs: 8, n_steps: 32, minibatch_size: 256, noptepochs: 20, gamma: 0.98,
    lam: 0.8, learning_rate: lin_1e-3, cliprange: lin_0.2, ran: CartPole-v1}
 MountainCar:
   {source: zoo3, n_timesteps: 1000000, normalize: true, n_envs: 16, n_steps: 16, minibatch_size: 64, lam: 0.98,
-   learning_rate: 3.0e-4}
+   learning_rate: 3.0e-4, ran: MountainCar-v0}
 MountainCarContinuous:
   {source: zoo, n_timesteps: 1000000, normalize: true, n_envs: 16, n_steps: 256, minibatch_size: 512, lam: 0.94,
-   vf_coef: 0.5, cliprange_vf: null, bootstrap_truncated: false}
+   vf_coef: 0.5, cliprange_vf: null, bootstrap_truncated: false, ran: MountainCarContinuous-v0}
 Pendulum:
   {source: zoo3 without gSDE, n_timesteps: 100000, n_envs: 4, n_steps: 1024, minibatch_size: 64, noptepochs: 10,
-   gamma: 0.9, learning_rate: 1.0e-3}
+   gamma: 0.9, learning_rate: 1.0e-3, ran: Pendulum-v1}
 
 box2d: &lander
   {source: zoo3, n_timesteps: 1000000, n_envs: 16, n_steps: 1024, minibatch_size: 64, gamma: 0.999, lam: 0.98,
    ent_coef: 0.01, learning_rate: 3.0e-4}
-LunarLander: *lander
+LunarLander: {<<: *lander, ran: LunarLander-v3}
 LunarLanderContinuous: *lander
 BipedalWalker:
   {source: zoo3, n_timesteps: 5000000, normalize: {gamma: 0.999}, n_envs: 32, n_steps: 2048, minibatch_size: 64,
@@ -42,14 +42,13 @@ Ant: {<<: *tianshou, ran: Ant-v4}
 Hopper: {<<: *tianshou, ran: Hopper-v4}
 Walker2d: {<<: *tianshou, ran: Walker2d-v4}
 HalfCheetah:
-  {source: zoo3, n_timesteps: 1000000, normalize: {gamma: 0.98}, n_steps: 512, minibatch_size: 64, noptepochs: 20,
-   ran: HalfCheetah-v4,
-   gamma: 0.98, lam: 0.92, learning_rate: 2.0633e-5, cliprange: 0.1, ent_coef: 0.000401762, vf_coef: 1.16192,
-   max_grad_norm: 0.8, policy_kwargs: &wide {layers: [256, 256], act_fun: relu, log_std_init: -2, ortho_init: false}}
+  {<<: *tianshou, source: "tianshou with zoo3's discounts and our own minibatches, network and normalized advantages",
+   ran: HalfCheetah-v4, normalize: {gamma: 0.98}, gamma: 0.98, lam: 0.92, minibatch_size: 128,
+   normalize_advantage: true, policy_kwargs: {layers: [128, 128], act_fun: relu, log_std_init: -1, ortho_init: false}}
 Humanoid:
   {source: zoo3, n_timesteps: 10000000, normalize: {gamma: 0.95}, n_steps: 512, minibatch_size: 256, noptepochs: 5,
    gamma: 0.95, lam: 0.9, learning_rate: 3.56987e-5, cliprange: 0.3, ent_coef: 0.00238306, vf_coef: 0.863784,
-   max_grad_norm: 2, policy_kwargs: *wide}
+   max_grad_norm: 2, policy_kwargs: &wide {layers: [256, 256], act_fun: relu, log_std_init: -2, ortho_init: false}}
 HumanoidStandup:
   {source: zoo3, n_timesteps: 10000000, normalize: true, n_steps: 512, minibatch_size: 32, noptepochs: 20, lam: 0.9,
    learning_rate: 2.55673e-5, cliprange: 0.3, ent_coef: 3.62109e-6, vf_coef: 0.861586, max_grad_norm: 0.7,

@@ -3,10 +3,10 @@ all:
    policy_kwargs: {layers: [256, 256]}}
 
 classic_control: &pendulum {n_timesteps: 20000, learning_rate: 1.0e-3}
-Pendulum: *pendulum
+Pendulum: {<<: *pendulum, ran: Pendulum-v1}
 MountainCarContinuous:
   {source: zoo, n_timesteps: 60000, value_network: true, bootstrap_truncated: false, buffer_size: 50000, batch_size: 64,
-   learning_starts: 0, noise_type: ornstein-uhlenbeck, noise_std: 0.5, policy_kwargs: {}}
+   learning_starts: 0, noise_type: ornstein-uhlenbeck, noise_std: 0.5, policy_kwargs: {}, ran: MountainCarContinuous-v0}
 
 box2d: &lander
   {n_timesteps: 500000, learning_rate: lin_7.3e-4, tau: 0.01, learning_starts: 10000, policy_kwargs: {layers: [400, 300]}}

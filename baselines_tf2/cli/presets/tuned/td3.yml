@@ -4,8 +4,10 @@ all:
    policy_kwargs: {layers: [400, 300]}}
 
 classic_control: &pendulum {n_timesteps: 20000, gamma: 0.98, buffer_size: 200000}
-Pendulum: *pendulum
-MountainCarContinuous: {n_timesteps: 300000, learning_starts: 100, noise_type: ornstein-uhlenbeck, noise_std: 0.5}
+Pendulum: {<<: *pendulum, ran: Pendulum-v1}
+MountainCarContinuous:
+  {n_timesteps: 300000, learning_starts: 100, noise_type: ornstein-uhlenbeck, noise_std: 0.5,
+   ran: MountainCarContinuous-v0}
 
 box2d: &lander {<<: *pendulum, n_timesteps: 300000}
 LunarLanderContinuous: *lander

@@ -1,10 +1,11 @@
 all: {source: zoo3}
 
 classic_control: &pendulum {n_timesteps: 20000, learning_rate: 1.0e-3}
-Pendulum: *pendulum
+Pendulum: {<<: *pendulum, ran: Pendulum-v1}
 MountainCarContinuous:
-  {source: zoo for SAC, n_timesteps: 60000, buffer_size: 50000, batch_size: 64, learning_starts: 0,
-   noise_type: ornstein-uhlenbeck, noise_std: 0.5, policy_kwargs: {layers: [64, 64]}}
+  {source: zoo for SAC with 10-step returns, n_timesteps: 60000, buffer_size: 50000, batch_size: 64, learning_starts: 0,
+   n_step_returns: 10, noise_type: ornstein-uhlenbeck, noise_std: 0.5, policy_kwargs: {layers: [64, 64]},
+   ran: MountainCarContinuous-v0}
 
 box2d: &lander
   {n_timesteps: 500000, learning_rate: lin_7.3e-4, tau: 0.01, learning_starts: 10000, policy_kwargs: {layers: [400, 300]}}
